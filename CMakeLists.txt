@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.28)
+project(skep VERSION 0.1.0 LANGUAGES CXX)
+
+include(cmake/compiler.cmake)
+include(cmake/folders.cmake)
+enable_testing()
+
+configure_file(cmake/version.h.in generated/common/version.h)
+
+# The folders of src/, in order: each may use those above it, and their libraries.
+skep_folder(common LIBRARIES fmt)
+skep_folder(types LIBRARIES icui18n icuuc crypto simdjson)
+skep_folder(filter)
+skep_folder(vector DUCKDB LIBRARIES duckdb hwy)
+skep_folder(fs)
+skep_folder(sql)
+skep_folder(catalog LIBRARIES sqlite3)
+skep_folder(formats DUCKDB LIBRARIES orc parquet arrow thrift deflate z zstd snappy lz4 bz2 roaring)
+skep_folder(tables DUCKDB)
+skep_folder(functions DUCKDB LIBRARIES pcre2-8 re2)
+skep_folder(plan)
+skep_folder(analyzer)
+skep_folder(engine DUCKDB)
+skep_folder(session DUCKDB)
+skep_folder(cli LIBRARIES edit)
+
+skep_program(skep DIRECTORY src/cli PATTERN main.cpp LINK skep_cli)

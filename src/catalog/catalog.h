@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/table.h"
+
+namespace skep {
+
+// The metastore. Each call is atomic, safe on any thread, and touches no table's files.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  virtual std::vector<std::string> ListDatabases() = 0;
+  virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
+  virtual void CreateDatabase(const Database& database) = 0;
+  virtual void AlterDatabase(const Database& database) = 0;
+  virtual void DropDatabase(std::string_view name) = 0;
+
+  virtual std::vector<std::string> ListTables(std::string_view database) = 0;
+  virtual std::optional<Table> FindTable(std::string_view database, std::string_view name) = 0;
+  virtual void CreateTable(const Table& table) = 0;
+  // `changed` may have another name or database.
+  virtual void AlterTable(std::string_view database, std::string_view name,
+                          const Table& changed) = 0;
+  virtual void DropTable(std::string_view database, std::string_view name) = 0;
+
+  // Sorted by their values as text.
+  virtual std::vector<Partition> ListPartitions(const Table& table) = 0;
+  virtual std::optional<Partition> FindPartition(const Table& table,
+                                                 std::span<const std::string> values) = 0;
+  // Adds the partitions, replacing those that have the same values.
+  virtual void PutPartitions(const Table& table, std::span<const Partition> partitions) = 0;
+  virtual void DropPartitions(const Table& table, std::span<const Partition> partitions) = 0;
+};
+
+}  // namespace skep

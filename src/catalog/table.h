@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/strings.h"
+#include "types/type.h"
+
+// The metastore's objects, shaped as Hive's are. Names are in lower case and locations absolute.
+namespace skep {
+
+struct Database {
+  std::string name;
+  std::string comment;
+  std::string location;
+  std::string owner;
+  Properties parameters;
+};
+
+struct SortColumn {
+  std::string name;
+  bool ascending = true;
+};
+
+struct Skew {
+  std::vector<std::string> columns;
+  std::vector<std::vector<std::string>> values;
+  bool stored_as_directories = false;
+};
+
+struct Storage {
+  Schema columns;  // without partition columns
+  std::string location;
+  // Java class names, as the metastore holds them.
+  std::string input_format;
+  std::string output_format;
+  std::string serde;
+  Properties serde_parameters;
+  int32_t bucket_count = -1;
+  std::vector<std::string> bucket_columns;
+  std::vector<SortColumn> sort_columns;
+  Skew skew;
+};
+
+struct Constraint {
+  enum class Kind : uint8_t { kPrimaryKey, kForeignKey, kUnique, kNotNull, kDefault, kCheck };
+
+  Kind kind = Kind::kNotNull;
+  std::string name;
+  std::vector<std::string> columns;
+  std::string expression;  // HiveQL text, for DEFAULT and CHECK
+  std::string parent_table;  // database.table, for a foreign key
+  std::vector<std::string> parent_columns;
+  bool enabled = true;
+  bool validated = false;
+  bool rely = false;
+};
+
+enum class TableKind : uint8_t { kManaged, kExternal, kView, kMaterializedView };
+
+struct Table {
+  std::string database;
+  std::string name;
+  TableKind kind = TableKind::kManaged;
+  bool temporary = false;
+  std::string owner;
+  int64_t create_time = 0;  // seconds since 1970
+  Storage storage;
+  Schema partition_columns;
+  Properties parameters;
+  std::vector<Constraint> constraints;
+  // A view's query, and the current database at its creation, in which its names resolve.
+  std::string view_text;
+  std::string view_database;
+
+  std::string QualifiedName() const { return database + "." + name; }
+};
+
+struct Partition {
+  std::vector<std::string> values;  // as text, unescaped
+  Storage storage;
+  Properties parameters;
+  int64_t create_time = 0;
+};
+
+}  // namespace skep

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace skep {
+
+// Block codecs, each in its raw form with no framing of Hadoop's.
+enum class Codec : uint8_t { kNone, kDeflate, kGzip, kSnappy, kLz4, kZstd, kLzo, kBrotli };
+
+// Returns the bytes written. Throws kCorruptFile if the input is bad or does not fit in `output`.
+size_t Decompress(Codec codec, std::string_view input, std::span<char> output);
+
+}  // namespace skep

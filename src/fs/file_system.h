@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace skep {
+
+struct FileStatus {
+  std::string path;
+  int64_t size = 0;
+  int64_t modified_millis = 0;
+  bool is_directory = false;
+};
+
+// An open file, which any number of threads can read at once.
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+  virtual const std::string& path() const = 0;
+  virtual int64_t size() const = 0;
+  // Fills all of `out`; throws kCorruptFile if the range is not inside the file.
+  virtual void ReadAt(int64_t offset, std::span<char> out) const = 0;
+};
+
+class OutputFile {
+ public:
+  virtual ~OutputFile() = default;
+  virtual const std::string& path() const = 0;
+  virtual void Append(std::string_view bytes) = 0;
+  // Makes the contents durable. Without it, they are undefined.
+  virtual void Close() = 0;
+};
+
+// The one seam to storage, safe on any thread. Failures are kFileNotFound or kStorage errors that
+// name the path. A path is plain text with an optional scheme; it is never percent-encoded.
+class FileSystem {
+ public:
+  // The file system that serves the path's scheme; refuses an unknown one by name.
+  static FileSystem& For(std::string_view path);
+
+  virtual ~FileSystem() = default;
+  virtual std::optional<FileStatus> Stat(std::string_view path) = 0;
+  // A directory's own entries, sorted by name.
+  virtual std::vector<FileStatus> List(std::string_view directory) = 0;
+  virtual std::shared_ptr<const InputFile> Open(std::string_view path) = 0;
+  // Creates missing parents. Fails if the file exists.
+  virtual std::unique_ptr<OutputFile> Create(std::string_view path) = 0;
+  virtual void CreateDirectories(std::string_view path) = 0;
+  // Atomic. Returns false, and changes nothing, if `to` exists.
+  virtual bool RenameIfAbsent(std::string_view from, std::string_view to) = 0;
+  // Removes a file or a whole tree; a missing one is no error.
+  virtual void Remove(std::string_view path) = 0;
+};
+
+std::string ReadWholeFile(std::string_view path);
+
+// Absolute, with no `file:` prefix, no `.` or `..` and no trailing slash.
+std::string NormalizePath(std::string_view path);
+std::string JoinPath(std::string_view directory, std::string_view name);
+std::string_view BaseName(std::string_view path);
+std::string_view ParentPath(std::string_view path);
+
+// The files at or under `path`, sorted by path, without those whose name or whose folder's name
+// below `path` starts with `_` or `.`. A missing path has none.
+std::vector<FileStatus> ListDataFiles(std::string_view path);
+
+}  // namespace skep

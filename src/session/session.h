@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/error.h"
+#include "common/settings.h"
+#include "types/time_zone.h"
+#include "types/value.h"
+
+namespace skep {
+
+struct ResultColumn {
+  std::string name;   // bare
+  std::string label;  // Hive's: table.column for the columns of a *
+  Type type;
+};
+
+// Receives what a statement returns, on the thread that runs it.
+class ResultSink {
+ public:
+  virtual ~ResultSink() = default;
+  // Called once before any rows, and not at all for a statement that has no result.
+  virtual void Begin(std::span<const ResultColumn> columns, const TimeZone& zone) = 0;
+  // One vector of values per column, all of one length.
+  virtual void Rows(std::span<const std::vector<Value>> columns) = 0;
+  virtual void Warn(std::string_view message) = 0;
+};
+
+struct SessionOptions {
+  std::string warehouse;
+  Settings settings;
+  Properties variables;  // the hivevar namespace
+};
+
+struct SessionState;
+
+// The public API: one user's connection to a warehouse. One statement runs at a time.
+class Session {
+ public:
+  explicit Session(SessionOptions options);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  // Replaces ${hivevar:x}, ${hiveconf:x}, ${env:x}, ${system:x} and ${x}.
+  std::string Substitute(std::string_view text) const;
+  // Runs one statement, already substituted. Throws only Error, with positions in `statement`.
+  void Execute(std::string_view statement, ResultSink& sink);
+
+  // These two are safe on any thread. Cancel makes the running statement throw kCancelled.
+  void Cancel();
+  // The finished fraction of the running statement, if that is known.
+  std::optional<double> Progress() const;
+
+  const std::string& database() const;
+  const Settings& settings() const;
+  // For completion. An unknown database or table has none.
+  std::vector<std::string> DatabaseNames();
+  std::vector<std::string> TableNames(std::string_view database);
+  std::vector<std::string> ColumnNames(std::string_view database, std::string_view table);
+  static std::vector<std::string> FunctionNames();
+
+ private:
+  std::unique_ptr<SessionState> state_;
+};
+
+// "FAILED: ..." and, if the error has a position, the statement's line with a caret under it.
+std::string DescribeFailure(const Error& error, std::string_view statement);
+
+}  // namespace skep

@@ -1,0 +1,28 @@
+// The parser's entry points. Each takes the whole of its text or throws an Error with a position:
+// a syntax error, or kUnsupported for HiveQL that Skep knows and cannot run.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sql/statement.h"
+
+namespace skep::sql {
+
+// How deep expressions, subqueries, joins and types may nest.
+inline constexpr int kMaxNesting = 400;
+
+// One statement, whose variables have been substituted. A final semicolon is allowed.
+Statement ParseStatement(std::string_view text);
+
+QueryPtr ParseQuery(std::string_view text);
+ExpressionPtr ParseExpression(std::string_view text);
+
+// A type as DDL spells it: DECIMAL(10, 2), MAP<STRING, ARRAY<INT>>.
+Type ParseType(std::string_view text);
+
+// The inverses of the lexer: text that reads back as exactly this name or this string.
+std::string QuoteIdentifier(std::string_view name);
+std::string QuoteString(std::string_view text);
+
+}  // namespace skep::sql

@@ -1,0 +1,141 @@
+#include "formats/codec.h"
+
+#include <arrow/util/compression.h>
+#include <libdeflate.h>
+#include <lz4.h>
+#include <snappy.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <limits>
+#include <memory>
+#include <new>
+#include <stdexcept>
+
+#include "common/error.h"
+
+namespace orc {
+// liborc exports its LZO decoder but installs no header for it.
+// NOLINTNEXTLINE(readability-identifier-naming)
+uint64_t lzoDecompress(const char* input, const char* input_end, char* output, char* output_end);
+}  // namespace orc
+
+namespace skep {
+namespace {
+
+[[noreturn]] void ThrowDamaged(std::string_view codec) {
+  throw Error(ErrorCode::kCorruptFile, "A {} block is damaged or longer than its stated size",
+              codec);
+}
+
+// Setting up a decoder costs as much as decoding a small block, so each thread keeps its own.
+template <auto kCreate, auto kDestroy>
+auto* ThreadDecoder() {
+  using Decoder = std::remove_pointer_t<decltype(kCreate())>;
+  thread_local const std::unique_ptr<Decoder, decltype(kDestroy)> decoder(kCreate(), kDestroy);
+  if (decoder == nullptr) throw std::bad_alloc();
+  return decoder.get();
+}
+
+libdeflate_decompressor* Inflater() {
+  return ThreadDecoder<libdeflate_alloc_decompressor, libdeflate_free_decompressor>();
+}
+
+size_t FromDeflate(std::string_view input, std::span<char> output) {
+  size_t written = 0;
+  if (libdeflate_deflate_decompress(Inflater(), input.data(), input.size(), output.data(),
+                                    output.size(), &written) != LIBDEFLATE_SUCCESS) {
+    ThrowDamaged("zlib");
+  }
+  return written;
+}
+
+// The input may be several gzip members, one after another.
+size_t FromGzip(std::string_view input, std::span<char> output) {
+  size_t total = 0;
+  while (!input.empty()) {
+    size_t consumed = 0;
+    size_t written = 0;
+    if (libdeflate_gzip_decompress_ex(Inflater(), input.data(), input.size(), output.data() + total,
+                                      output.size() - total, &consumed,
+                                      &written) != LIBDEFLATE_SUCCESS) {
+      ThrowDamaged("gzip");
+    }
+    input.remove_prefix(consumed);
+    total += written;
+  }
+  return total;
+}
+
+size_t FromSnappy(std::string_view input, std::span<char> output) {
+  size_t size = 0;
+  if (!snappy::GetUncompressedLength(input.data(), input.size(), &size) || size > output.size() ||
+      !snappy::RawUncompress(input.data(), input.size(), output.data())) {
+    ThrowDamaged("Snappy");
+  }
+  return size;
+}
+
+size_t FromLz4(std::string_view input, std::span<char> output) {
+  constexpr size_t kMaxSize = std::numeric_limits<int>::max();
+  if (input.size() > kMaxSize) ThrowDamaged("LZ4");
+  const int written =
+      LZ4_decompress_safe(input.data(), output.data(), static_cast<int>(input.size()),
+                          static_cast<int>(std::min(output.size(), kMaxSize)));
+  if (written < 0) ThrowDamaged("LZ4");
+  return written;
+}
+
+size_t FromZstd(std::string_view input, std::span<char> output) {
+  const size_t written =
+      ZSTD_decompressDCtx(ThreadDecoder<ZSTD_createDCtx, ZSTD_freeDCtx>(), output.data(),
+                          output.size(), input.data(), input.size());
+  if (ZSTD_isError(written) != 0) ThrowDamaged("Zstandard");
+  return written;
+}
+
+size_t FromLzo(std::string_view input, std::span<char> output) {
+  try {
+    return orc::lzoDecompress(input.data(), input.data() + input.size(), output.data(),
+                              output.data() + output.size());
+  } catch (const std::runtime_error&) {
+    ThrowDamaged("LZO");
+  }
+}
+
+size_t FromBrotli(std::string_view input, std::span<char> output) {
+  const auto codec = arrow::util::Codec::Create(arrow::Compression::BROTLI).ValueOrDie();
+  const auto written = codec->Decompress(
+      static_cast<int64_t>(input.size()), reinterpret_cast<const uint8_t*>(input.data()),
+      static_cast<int64_t>(output.size()), reinterpret_cast<uint8_t*>(output.data()));
+  if (!written.ok()) ThrowDamaged("Brotli");
+  return *written;
+}
+
+}  // namespace
+
+size_t Decompress(Codec codec, std::string_view input, std::span<char> output) {
+  switch (codec) {
+    case Codec::kNone:
+      if (input.size() > output.size()) ThrowDamaged("stored");
+      std::ranges::copy(input, output.data());
+      return input.size();
+    case Codec::kDeflate:
+      return FromDeflate(input, output);
+    case Codec::kGzip:
+      return FromGzip(input, output);
+    case Codec::kSnappy:
+      return FromSnappy(input, output);
+    case Codec::kLz4:
+      return FromLz4(input, output);
+    case Codec::kZstd:
+      return FromZstd(input, output);
+    case Codec::kLzo:
+      return FromLzo(input, output);
+    case Codec::kBrotli:
+      return FromBrotli(input, output);
+  }
+  throw Error(ErrorCode::kInternal, "Unknown codec {}", static_cast<int>(codec));
+}
+
+}  // namespace skep

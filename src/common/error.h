@@ -58,7 +58,8 @@ class Error : public std::exception {
  public:
   template <typename... Args>
   Error(ErrorCode code, fmt::format_string<Args...> format, Args&&... args)
-      : Error(code, fmt::string_view(format.str), fmt::make_format_args(args...), 0) {}
+      : Error(code, fmt::string_view(format.str), fmt::format_args(fmt::make_format_args(args...)),
+              0) {}
 
   // Keeps the first position given, which is the most exact one.
   Error& At(SourcePosition position);

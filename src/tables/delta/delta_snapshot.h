@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "catalog/table.h"
+#include "common/settings.h"
+#include "tables/snapshot.h"
+
+// Delta Lake tables. The log, not the catalog, decides the schema, at every query.
+namespace skep {
+
+// The `storage_handler` parameter of a Delta table, whichever way it was declared.
+inline constexpr std::string_view kDeltaStorageHandler = "io.delta.hive.DeltaStorageHandler";
+
+// Recognizes Hive's storage handler, and the `spark.sql.sources.provider` that Spark records.
+bool IsDeltaTable(const Table& table);
+
+// `root` is the folder that holds _delta_log.
+std::shared_ptr<const Snapshot> OpenDeltaPath(std::string_view root, const Settings& settings,
+                                              const TimeTravel& as_of = {});
+
+std::shared_ptr<const Snapshot> OpenDeltaTable(const Table& table, const Settings& settings,
+                                               const TimeTravel& as_of = {});
+
+// For CREATE TABLE. Throws unless the location is the root of a readable Delta table, the
+// declaration has no partition columns, and the log has each declared column with a compatible
+// type. Returns the columns for the catalog: the declared ones, or the log's if there are none.
+Schema CheckDeltaDeclaration(const Table& table, const Settings& settings);
+
+}  // namespace skep

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "common/settings.h"
+#include "plan/node.h"
+#include "sql/query.h"
+
+// From syntax to a typed plan: names, Hive's typing and its coercions. Errors carry positions.
+namespace skep {
+
+struct Macro {
+  Schema parameters;
+  sql::ExpressionPtr body;
+};
+
+// What a statement can see of its session. The catalog must outlive the plan.
+struct Environment {
+  Catalog& catalog;  // with the session's temporary tables laid over it
+  const Settings& settings;
+  std::string database;
+  std::string user;
+  const std::map<std::string, Macro, std::less<>>* macros = nullptr;
+  std::vector<std::string> files;  // from ADD FILE
+};
+
+struct OutputColumn {
+  std::string name;   // _cN for an expression with no alias
+  std::string label;  // Hive's: table.column for the columns of a *
+  Type type;
+};
+
+struct AnalyzedQuery {
+  plan::NodePtr plan;
+  std::vector<OutputColumn> columns;
+  // The catalog's tables and views that it reads, as database.name.
+  std::vector<std::string> tables;
+};
+
+AnalyzedQuery AnalyzeQuery(const sql::Query& query, const Environment& environment);
+
+struct InsertTarget {
+  const Table& table;
+  // INSERT INTO t (a, b); empty when there is no list.
+  std::vector<sql::Identifier> columns;
+  // One per partition column: its static value, or nothing if the query gives it.
+  std::vector<std::optional<Value>> partition_values;
+};
+
+// The plan's rows have the table's data columns and then all of its partition columns, in their
+// types, with defaults filled in and in the order of SORTED BY. It fails, while it runs, on a row
+// that breaks an enabled NOT NULL or CHECK constraint.
+AnalyzedQuery AnalyzeInsert(const sql::Query& query, const InsertTarget& target,
+                            const Environment& environment);
+
+// The type of an expression over the given columns, such as a macro's body or a CHECK.
+Type AnalyzeExpressionType(const sql::Expression& expression, const Schema& columns,
+                           const Environment& environment);
+
+// The value of an expression that refers to no column.
+Argument EvaluateConstant(const sql::Expression& expression, const Environment& environment);
+
+// The database that a name refers to: `hive.t` and `hive.db.t` name the catalog, unless a real
+// database has that name.
+std::string ResolveDatabase(const sql::TableName& name, const Environment& environment);
+
+// Throws, with the nearest name, if there is no such table or view.
+Table ResolveTable(const sql::TableName& name, const Environment& environment);
+
+}  // namespace skep

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/settings.h"
+#include "plan/node.h"
+#include "vector/chunk_writer.h"
+
+namespace skep {
+
+// Runs typed plans, one at a time. DuckDB starts on first use. All failures are thrown as Error.
+class Engine {
+ public:
+  // One vector of values per column, all of one length.
+  using RowHandler = std::function<void(std::span<const std::vector<Value>> columns)>;
+  using WriterFactory = std::function<std::unique_ptr<ChunkWriter>()>;
+
+  Engine();
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+
+  // Streams the plan's rows, in order and on the calling thread.
+  void Read(const plan::Node& plan, const Settings& settings, const RowHandler& handler);
+
+  // Gives the plan's rows to writers, which it makes on demand (none for no rows, one for an
+  // ordered plan, else at most one per thread) and closes. The factory is called under a lock.
+  // Returns the number of rows.
+  int64_t Write(const plan::Node& plan, const Settings& settings, const WriterFactory& factory);
+
+  // The lines of EXPLAIN; with `analyze`, it runs the plan and adds what it measured.
+  std::vector<std::string> Explain(const plan::Node& plan, const Settings& settings, bool analyze);
+
+  // These two are safe on any thread. After Cancel, every call throws kCancelled until Resume.
+  void Cancel();
+  std::optional<double> Progress() const;
+  // To be called at the start of each statement.
+  void Resume();
+
+ private:
+  class Runtime;
+  std::unique_ptr<Runtime> runtime_;
+};
+
+}  // namespace skep

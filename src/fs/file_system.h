@@ -64,9 +64,14 @@ std::string NormalizePath(std::string_view path);
 std::string JoinPath(std::string_view directory, std::string_view name);
 std::string_view BaseName(std::string_view path);
 std::string_view ParentPath(std::string_view path);
+// Whether `path` is `directory` or lies below it. Both must be normalized.
+bool IsWithin(std::string_view path, std::string_view directory);
 
-// The files at or under `path`, sorted by path, without those whose name or whose folder's name
-// below `path` starts with `_` or `.`. A missing path has none.
+// Hive takes no data from a file or folder whose name starts with `_` or `.`.
+bool IsHiddenName(std::string_view name);
+
+// The files at or under `path`, sorted by path, without those that have a hidden name below `path`.
+// A missing path has none.
 std::vector<FileStatus> ListDataFiles(std::string_view path);
 
 }  // namespace skep

@@ -1,0 +1,120 @@
+#include "formats/storage_classes.h"
+
+#include <algorithm>
+#include <array>
+
+#include "common/error.h"
+#include "formats/file_format.h"
+
+namespace skep {
+namespace {
+
+constexpr std::string_view kTextInput = "org.apache.hadoop.mapred.TextInputFormat";
+constexpr std::string_view kTextOutput =
+    "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
+
+constexpr StorageClasses kText{kTextInput, kTextOutput, kLazySimpleSerDe};
+constexpr StorageClasses kJson{kTextInput, kTextOutput, "org.apache.hadoop.hive.serde2.JsonSerDe"};
+constexpr StorageClasses kSequence{"org.apache.hadoop.mapred.SequenceFileInputFormat",
+                                   "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+                                   kLazySimpleSerDe};
+constexpr StorageClasses kRcFile{"org.apache.hadoop.hive.ql.io.RCFileInputFormat",
+                                 "org.apache.hadoop.hive.ql.io.RCFileOutputFormat",
+                                 "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe"};
+constexpr StorageClasses kOrc{"org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+                              "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
+                              "org.apache.hadoop.hive.ql.io.orc.OrcSerde"};
+constexpr StorageClasses kParquet{"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+                                  "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat",
+                                  "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"};
+constexpr StorageClasses kAvro{"org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
+                               "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat",
+                               "org.apache.hadoop.hive.serde2.avro.AvroSerDe"};
+
+struct Shorthand {
+  std::string_view name;
+  StorageClasses classes;
+};
+
+constexpr auto kShorthands = std::to_array<Shorthand>({
+    {"TEXTFILE", kText},
+    {"JSONFILE", kJson},
+    {"SEQUENCEFILE", kSequence},
+    {"RCFILE", kRcFile},
+    {"ORC", kOrc},
+    {"ORCFILE", kOrc},
+    {"PARQUET", kParquet},
+    {"PARQUETFILE", kParquet},
+    {"AVRO", kAvro},
+    {"AVROFILE", kAvro},
+});
+
+struct Implementation {
+  StorageClasses classes;
+  const FileFormat& (*format)();
+};
+
+constexpr auto kImplementations = std::to_array<Implementation>({
+    {kText, TextFormat},
+    {kOrc, OrcFormat},
+    {kParquet, ParquetFormat},
+});
+
+// Other names under which metastores hold the same classes.
+constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat", kTextOutput},
+    {"org.apache.hadoop.mapred.TextOutputFormat", kTextOutput},
+    {"parquet.hive.DeprecatedParquetInputFormat", kParquet.input_format},
+    {"parquet.hive.DeprecatedParquetOutputFormat", kParquet.output_format},
+    {"parquet.hive.MapredParquetInputFormat", kParquet.input_format},
+    {"parquet.hive.MapredParquetOutputFormat", kParquet.output_format},
+    {"parquet.hive.serde.ParquetHiveSerDe", kParquet.serde},
+});
+
+std::string_view Canonical(std::string_view name) {
+  for (const auto& [alias, canonical] : kAliases) {
+    if (alias == name) return canonical;
+  }
+  return name;
+}
+
+const FileFormat& FindFormat(std::string_view StorageClasses::* role, std::string_view container,
+                             std::string_view serde, std::string_view action) {
+  bool known_container = false;
+  for (const auto& [classes, format] : kImplementations) {
+    if (classes.*role != Canonical(container)) continue;
+    if (classes.serde == Canonical(serde)) return format();
+    known_container = true;
+  }
+  if (known_container) {
+    throw Error(ErrorCode::kUnsupported, "{} with the SerDe {} and the format {} is not supported",
+                action, serde, container);
+  }
+  throw Error(ErrorCode::kUnsupported, "{} the format {} is not supported", action, container);
+}
+
+}  // namespace
+
+std::optional<StorageClasses> FindStoredAs(std::string_view name) {
+  for (const Shorthand& shorthand : kShorthands) {
+    if (EqualsIgnoreCase(shorthand.name, name)) return shorthand.classes;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> StoredAsNames() {
+  std::vector<std::string> names;
+  names.reserve(kShorthands.size());
+  for (const Shorthand& shorthand : kShorthands) names.emplace_back(shorthand.name);
+  return names;
+}
+
+const FileFormat& FormatForReading(std::string_view input_format, std::string_view serde) {
+  return FindFormat(&StorageClasses::input_format, input_format, serde, "Reading");
+}
+
+const FileFormat& FormatForWriting(std::string_view output_format, std::string_view serde) {
+  return FindFormat(&StorageClasses::output_format, output_format, serde, "Writing");
+}
+
+}  // namespace skep

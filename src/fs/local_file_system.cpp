@@ -1,0 +1,265 @@
+#include "fs/local_file_system.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "common/error.h"
+
+namespace skep {
+namespace {
+
+Error Failure(std::string_view action, std::string_view path, int number = errno) {
+  return {number == ENOENT ? ErrorCode::kFileNotFound : ErrorCode::kStorage, "Cannot {} {}: {}",
+          action, path, std::generic_category().message(number)};
+}
+
+// The text to give the operating system, which would stop at a NUL and act on another file.
+std::string Native(std::string_view path) {
+  if (path.find('\0') != std::string_view::npos) {
+    throw Error(ErrorCode::kStorage, "The path {:?} holds a NUL character", path);
+  }
+  return std::string(WithoutFileScheme(path));
+}
+
+std::string DirectoryOf(const std::string& path) {
+  const std::string_view parent = ParentPath(path);
+  return std::string(parent.empty() ? "." : parent);
+}
+
+class Descriptor {
+ public:
+  Descriptor(const std::string& path, int flags, std::string_view action)
+      : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    if (number_ < 0) throw Failure(action, path);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { Close(); }
+
+  int get() const { return number_; }
+  bool Close() { return number_ < 0 || ::close(std::exchange(number_, -1)) == 0; }
+
+ private:
+  int number_;
+};
+
+void SyncDirectory(const std::string& path) {
+  const Descriptor directory(path, O_RDONLY | O_DIRECTORY, "open");
+  // Some network and user-space file systems cannot sync a directory, and say so with EINVAL.
+  if (::fsync(directory.get()) != 0 && errno != EINVAL) throw Failure("sync", path);
+}
+
+FileStatus StatusOf(std::string path, const struct stat& status) {
+  const bool is_directory = S_ISDIR(status.st_mode);
+  return {.path = std::move(path),
+          .size = is_directory ? 0 : status.st_size,
+          .modified_millis = (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000),
+          .is_directory = is_directory};
+}
+
+class LocalInput final : public InputFile {
+ public:
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  explicit LocalInput(std::string path)
+      : path_(std::move(path)), file_(path_, O_RDONLY | O_NONBLOCK, "open") {
+    struct stat status{};
+    if (::fstat(file_.get(), &status) != 0) throw Failure("open", path_);
+    if (!S_ISREG(status.st_mode)) {
+      throw Error(ErrorCode::kStorage, "Cannot open {}: it is not a regular file", path_);
+    }
+    size_ = status.st_size;
+  }
+
+  const std::string& path() const override { return path_; }
+  int64_t size() const override { return size_; }
+
+  void ReadAt(int64_t offset, std::span<char> out) const override {
+    if (offset < 0 || offset > size_ || std::cmp_greater(out.size(), size_ - offset)) {
+      throw Error(ErrorCode::kCorruptFile, "Cannot read {} bytes at offset {} of {}, which has {}",
+                  out.size(), offset, path_, size_);
+    }
+    while (!out.empty()) {
+      const ssize_t count = ::pread(file_.get(), out.data(), out.size(), offset);
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw Failure("read", path_);
+      if (count == 0) throw Error(ErrorCode::kCorruptFile, "{} shrank while it was read", path_);
+      out = out.subspan(count);
+      offset += count;
+    }
+  }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+  int64_t size_ = 0;
+};
+
+class LocalOutput final : public OutputFile {
+ public:
+  explicit LocalOutput(std::string path)
+      : path_(std::move(path)), file_(path_, O_WRONLY | O_CREAT | O_EXCL, "create") {}
+
+  const std::string& path() const override { return path_; }
+
+  void Append(std::string_view bytes) override {
+    if (buffer_.size() + bytes.size() < kBufferBytes) {
+      buffer_ += bytes;
+      return;
+    }
+    Flush();
+    WriteAll(bytes);
+  }
+
+  void Close() override {
+    if (file_.get() < 0) return;
+    Flush();
+    if (::fsync(file_.get()) != 0 || !file_.Close()) throw Failure("write", path_);
+    SyncDirectory(DirectoryOf(path_));
+  }
+
+ private:
+  static constexpr size_t kBufferBytes = size_t{64} << 10;
+
+  void Flush() {
+    WriteAll(buffer_);
+    buffer_.clear();
+  }
+
+  void WriteAll(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw Failure("write", path_);
+      bytes.remove_prefix(count);
+    }
+  }
+
+  std::string path_;
+  Descriptor file_;
+  std::string buffer_;
+};
+
+// For file systems, such as NFS, whose rename cannot be told to keep an existing target.
+int RenameWithoutFlags(const char* from, const char* to) {
+  struct stat status{};
+  if (::lstat(from, &status) != 0) return -1;
+  if (!S_ISDIR(status.st_mode)) return ::link(from, to) != 0 ? -1 : ::unlink(from);
+  // Creating the directory claims the name; rename may then replace it, as it is empty.
+  return ::mkdir(to, 0777) != 0 ? -1 : ::rename(from, to);
+}
+
+class Local final : public FileSystem {
+ public:
+  std::optional<FileStatus> Stat(std::string_view path) override {
+    std::string native = Native(path);
+    struct stat status{};
+    if (::stat(native.c_str(), &status) == 0) return StatusOf(std::move(native), status);
+    if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+    throw Failure("look up", path);
+  }
+
+  std::vector<FileStatus> List(std::string_view directory) override {
+    const std::string native = Native(directory);
+    const auto close = [](DIR* open) { ::closedir(open); };
+    const std::unique_ptr<DIR, decltype(close)> stream(::opendir(native.c_str()), close);
+    if (!stream) throw Failure("list", directory);
+    std::vector<FileStatus> entries;
+    while (true) {
+      errno = 0;
+      const dirent* entry = ::readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): own stream
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name == "." || name == "..") continue;
+      std::string path = JoinPath(native, name);
+      struct stat status{};
+      // A link to nothing is listed as itself, so that opening it fails instead of losing rows.
+      if (::fstatat(::dirfd(stream.get()), entry->d_name, &status, 0) == 0 ||
+          (errno == ENOENT &&
+           ::fstatat(::dirfd(stream.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)) {
+        entries.push_back(StatusOf(std::move(path), status));
+      } else if (errno != ENOENT) {
+        throw Failure("look up", path);
+      }
+    }
+    if (errno != 0) throw Failure("list", directory);
+    std::ranges::sort(entries, {}, &FileStatus::path);
+    return entries;
+  }
+
+  std::shared_ptr<const InputFile> Open(std::string_view path) override {
+    return std::make_shared<LocalInput>(Native(path));
+  }
+
+  std::unique_ptr<OutputFile> Create(std::string_view path) override {
+    std::string native = Native(path);
+    CreateDirectories(DirectoryOf(native));
+    return std::make_unique<LocalOutput>(std::move(native));
+  }
+
+  void CreateDirectories(std::string_view path) override {
+    const std::string native = Native(path);
+    if (const auto status = Stat(native)) {
+      if (status->is_directory) return;
+      throw Failure("create the directory", path, EEXIST);
+    }
+    const std::string parent = DirectoryOf(native);
+    if (parent != native) CreateDirectories(parent);
+    if (::mkdir(native.c_str(), 0777) != 0 && errno != EEXIST) {
+      throw Failure("create the directory", path);
+    }
+    SyncDirectory(parent);
+  }
+
+  bool RenameIfAbsent(std::string_view from, std::string_view to) override {
+    const std::string source = Native(from);
+    const std::string target = Native(to);
+    int result = ::renameat2(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE);
+    if (result != 0 && errno == EINVAL && !target.starts_with(source + "/")) {
+      result = RenameWithoutFlags(source.c_str(), target.c_str());
+    }
+    if (result != 0) {
+      const int number = errno;
+      if (number == EEXIST) return false;
+      throw Failure(fmt::format("rename {} to", from), to, number);
+    }
+    SyncDirectory(DirectoryOf(target));
+    if (DirectoryOf(source) != DirectoryOf(target)) SyncDirectory(DirectoryOf(source));
+    return true;
+  }
+
+  void Remove(std::string_view path) override {
+    std::error_code error;
+    std::filesystem::remove_all(Native(path), error);
+    if (error && error.value() != ENOENT && error.value() != ENOTDIR) {
+      throw Failure("remove", path, error.value());
+    }
+  }
+};
+
+}  // namespace
+
+FileSystem& LocalFileSystem() {
+  static Local local;
+  return local;
+}
+
+std::string_view WithoutFileScheme(std::string_view path) {
+  if (path.starts_with("file:///")) return path.substr(7);
+  if (path.starts_with("file://localhost/")) return path.substr(16);
+  if (path.starts_with("file://")) {
+    throw Error(ErrorCode::kStorage, "The path {} names a host", path)
+        .Remedy("A local path is written file:///directory/name.");
+  }
+  return path.starts_with("file:") ? path.substr(5) : path;
+}
+
+}  // namespace skep

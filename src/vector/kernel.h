@@ -13,6 +13,7 @@ class Kernel {
  public:
   // Fills `result`, a fresh flat vector, for all `arguments.size()` rows. The arguments can be flat,
   // constant or dictionary vectors with NULLs, and there may be none. It may throw Error.
+  // It may turn `result` into a constant or dictionary vector.
   using Body = std::function<void(DataChunk& arguments, Vector& result)>;
 
   virtual ~Kernel() = default;

@@ -1,0 +1,56 @@
+#include <unordered_map>
+
+#include "common/error.h"
+#include "functions/families.h"
+
+namespace skep {
+namespace {
+
+std::vector<Function> DeclareAll() {
+  std::vector<Function> functions;
+  functions.reserve(512);
+  AddOperators(functions);
+  AddBasicAggregates(functions);
+  return functions;
+}
+
+class Registry {
+ public:
+  Registry() : functions_(DeclareAll()) {
+    by_name_.reserve(2 * functions_.size());
+    for (const Function& function : functions_) {
+      Index(function.name, function);
+      for (const std::string_view alias : function.aliases) Index(alias, function);
+    }
+  }
+
+  std::span<const Function> functions() const { return functions_; }
+
+  const Function* Find(std::string_view name) const {
+    const auto found = by_name_.find(name);
+    return found == by_name_.end() ? nullptr : found->second;
+  }
+
+ private:
+  void Index(std::string_view name, const Function& function) {
+    if (!by_name_.emplace(name, &function).second) {
+      throw Error(ErrorCode::kInternal, "Function {} is declared twice", name);
+    }
+  }
+
+  std::vector<Function> functions_;
+  std::unordered_map<std::string_view, const Function*> by_name_;
+};
+
+const Registry& TheRegistry() {
+  static const Registry registry;
+  return registry;
+}
+
+}  // namespace
+
+const Function* FindFunction(std::string_view name) { return TheRegistry().Find(name); }
+
+std::span<const Function> AllFunctions() { return TheRegistry().functions(); }
+
+}  // namespace skep

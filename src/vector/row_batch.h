@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "vector/kernel.h"
+
+// The part of PerRow that is compiled once. It turns vectors of any kind into plain arrays and runs
+// of rows without NULLs, so that each function needs just one loop.
+namespace skep {
+
+// The element type of such an array. kInt128 is a hugeint_t, and kBytes a string_t.
+enum class Storage : uint8_t {
+  kBool,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kInt128,
+  kFloat,
+  kDouble,
+  kBytes,
+};
+
+template <typename T>
+inline constexpr Storage kStorageOf = [] {
+  if constexpr (std::is_same_v<T, bool>) {
+    return Storage::kBool;
+  } else if constexpr (std::is_same_v<T, int8_t>) {
+    return Storage::kInt8;
+  } else if constexpr (std::is_same_v<T, int16_t>) {
+    return Storage::kInt16;
+  } else if constexpr (std::is_same_v<T, int32_t>) {
+    return Storage::kInt32;
+  } else if constexpr (std::is_same_v<T, int64_t>) {
+    return Storage::kInt64;
+  } else if constexpr (std::is_same_v<T, Int128>) {
+    return Storage::kInt128;
+  } else if constexpr (std::is_same_v<T, float>) {
+    return Storage::kFloat;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return Storage::kDouble;
+  } else {
+    static_assert(std::is_same_v<T, std::string_view> || std::is_same_v<T, std::string>,
+                  "no vector holds this type");
+    return Storage::kBytes;
+  }
+}();
+
+template <typename T>
+inline constexpr Storage kStorageOf<std::optional<T>> = kStorageOf<T>;
+
+// For which rows the function is called.
+enum class RowCalls : uint8_t {
+  // Once for constant arguments, and once per dictionary entry in use when that pays.
+  kAsNeeded,
+  // Also for NULL rows, whose bits are arbitrary. Fastest for cheap arithmetic that cannot fail.
+  kAlsoForNulls,
+  // Once for each row without NULLs, in order: for functions that have state or are random.
+  kEveryRow,
+};
+
+struct RowRun {
+  idx_t begin;
+  idx_t end;
+};
+
+struct RowBatch {
+  const void* const* inputs = nullptr;
+  std::span<const RowRun> runs;
+  void* output = nullptr;
+  duckdb::ValidityMask* validity = nullptr;
+  duckdb::StringHeap* heap = nullptr;
+  std::string text;  // scratch space
+
+  void SetNull(idx_t row) const;
+  // Copies the bytes.
+  void SetBytes(idx_t row, std::string_view bytes) const;
+};
+
+KernelPtr MakeRowKernel(std::vector<Storage> parameters, Storage result, RowCalls calls,
+                        std::function<void(RowBatch&)> loop);
+
+}  // namespace skep

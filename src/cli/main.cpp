@@ -1,0 +1,76 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/script_runner.h"
+#include "cli/shell.h"
+#include "common/version.h"
+
+namespace skep::cli {
+namespace {
+
+// What a shell reports for a program that a signal ended.
+constexpr int kSignalStatus = 128;
+
+class IgnoredResult final : public ResultSink {
+ public:
+  void Begin(std::span<const ResultColumn> /*columns*/, const TimeZone& /*zone*/) override {}
+  void Rows(std::span<const std::vector<Value>> /*columns*/) override {}
+  void Warn(std::string_view /*message*/) override {}
+};
+
+void UseDatabase(Session& session, std::string_view name) {
+  std::string quoted;
+  for (const char c : name) quoted.append(c == '`' ? 2 : 1, c);
+  IgnoredResult result;
+  session.Execute(fmt::format("USE `{}`", quoted), result);
+}
+
+int Run(const Options& options, Console& console) {
+  Session session(options.session);
+  if (options.database) UseDatabase(session, *options.database);
+  ScriptRunner runner(session, console, options);
+  Flow flow = Flow::kContinue;
+  for (const std::string& path : options.init_files) {
+    if (flow == Flow::kContinue) flow = runner.RunFile(path);
+  }
+  if (flow == Flow::kContinue) {
+    if (options.statements) {
+      flow = runner.RunText(*options.statements);
+    } else if (options.file) {
+      flow = runner.RunFile(*options.file);
+    } else if (isatty(STDIN_FILENO) == 0) {
+      flow = runner.RunStream(stdin, "");
+    } else {
+      if (!options.silent) {
+        console.Say(
+            fmt::format("Skep {} on {}. Type help for help.", kVersion, options.session.warehouse));
+      }
+      RunShell(session, runner, console);
+      return 0;
+    }
+  }
+  if (console.reader_gone()) return kSignalStatus + SIGPIPE;
+  if (flow == Flow::kInterrupted) return kSignalStatus + SIGINT;
+  return runner.any_failed() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace skep::cli
+
+int main(int argc, char** argv) {
+  // A closed pipe then fails the statement, which cleans up after itself.
+  std::signal(SIGPIPE, SIG_IGN);
+  skep::cli::Console console;
+  try {
+    const auto options = skep::cli::ParseOptions(argc, argv);
+    return options ? skep::cli::Run(*options, console) : 0;
+  } catch (const skep::Error& error) {
+    console.Say(skep::DescribeFailure(error, ""));
+  } catch (const std::exception& error) {
+    console.Say(fmt::format("FAILED: {}", error.what()));
+  }
+  return 1;
+}

@@ -1,0 +1,113 @@
+#include "cli/options.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+
+#include "common/version.h"
+#include "fs/file_system.h"
+
+namespace skep::cli {
+namespace {
+
+constexpr const char* kSummary =
+    "Runs HiveQL on Hive, Hive ACID and Delta tables. With no -e or -f, opens an interactive\n"
+    "shell, or runs the script on standard input.";
+
+constexpr const char* kExamples = R"(Examples:
+  skep -e 'SELECT * FROM orc.`/data/sales` LIMIT 10'
+  skep -e 'SELECT count(*) FROM delta.`/data/events` VERSION AS OF 3'
+  skep --warehouse ./warehouse --hivevar day=2024-03-01 -f daily.sql
+  skep -S --outputformat=csv2 -e 'SELECT * FROM sales' > sales.csv
+
+Rows go to standard output, and all else to standard error. The exit status is 0, or 1 after
+an error, which starts with "FAILED:".)";
+
+Properties ParseAssignments(std::string_view option, const std::vector<std::string>& arguments) {
+  Properties assignments;
+  for (const std::string& argument : arguments) {
+    const size_t equals = argument.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw Error(ErrorCode::kInvalidSetting, "{} takes KEY=VALUE, not '{}'", option, argument);
+    }
+    assignments[argument.substr(0, equals)] = argument.substr(equals + 1);
+  }
+  return assignments;
+}
+
+}  // namespace
+
+std::string UserDataFolder() {
+  if (const char* data = std::getenv("XDG_DATA_HOME"); data != nullptr && *data != '\0') {
+    return JoinPath(data, "skep");
+  }
+  const char* home = std::getenv("HOME");
+  return JoinPath(home != nullptr ? home : ".", ".local/share/skep");
+}
+
+std::optional<Options> ParseOptions(int argc, const char* const* argv) {
+  Options options;
+  options.session.warehouse = JoinPath(UserDataFolder(), "warehouse");
+  std::vector<std::string> settings;
+  std::vector<std::string> variables;
+  std::optional<std::string> metastore;
+  std::string format = isatty(STDOUT_FILENO) != 0 ? "table" : "hive";
+
+  CLI::App app(kSummary, "skep");
+  app.footer(kExamples);
+  app.get_formatter()->enable_description_formatting(false);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.set_version_flag("--version", fmt::format("skep {}", kVersion));
+  CLI::Option* statements =
+      app.add_option("-e", options.statements, "Run these statements")->option_text("SQL");
+  app.add_option("-f", options.file, "Run this script")->option_text("FILE")->excludes(statements);
+  app.add_option("-i", options.init_files, "Run this script first; can be repeated")
+      ->option_text("FILE")
+      ->allow_extra_args(false);
+  app.add_option("--warehouse", options.session.warehouse,
+                 "The folder that holds the catalog and the managed tables (default: "
+                 "$SKEP_WAREHOUSE, or else ~/.local/share/skep/warehouse)")
+      ->option_text("DIR")
+      ->envname("SKEP_WAREHOUSE");
+  app.add_option("--metastore", metastore)->group("");
+  app.add_option("--database", options.database, "Start in this database")->option_text("DB");
+  app.add_option("--hiveconf", settings, "Set a setting; can be repeated")
+      ->option_text("KEY=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("-d,--hivevar,--define", variables, "Set a variable, used as ${KEY}")
+      ->option_text("KEY=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--outputformat", format,
+                 "table (the default on a terminal), hive (the default otherwise), csv2, tsv2, "
+                 "vertical or jsonl")
+      ->option_text("FORMAT");
+  app.add_option("--showHeader", options.show_header, "Whether to print the columns' names")
+      ->option_text("BOOL");
+  app.add_flag("-S,--silent", options.silent, "Leave only errors on standard error");
+  app.add_flag("--force", options.force, "Go on after a statement fails");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& answer) {
+    app.exit(answer);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw Error(ErrorCode::kInvalidSetting, "{}", error.what()).Remedy("See skep --help.");
+  }
+  if (metastore) {
+    throw Error(ErrorCode::kUnsupported, "--metastore is not supported")
+        .Remedy("Use the embedded catalog of a --warehouse folder.");
+  }
+  if (options.session.warehouse.empty()) {
+    throw Error(ErrorCode::kInvalidSetting, "--warehouse needs the path of a folder");
+  }
+  options.format = OutputFormatNamed(format);
+  options.session.variables = ParseAssignments("--hivevar", variables);
+  for (const auto& [key, value] : ParseAssignments("--hiveconf", settings)) {
+    options.session.settings.Set(key, value);
+  }
+  return options;
+}
+
+}  // namespace skep::cli

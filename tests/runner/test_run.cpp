@@ -1,0 +1,164 @@
+#include "test_run.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "fs/file_system.h"
+#include "sql/script.h"
+#include "types/value_text.h"
+
+namespace skep::testing {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+// Stands for an empty cell or line, which a test file cannot otherwise hold.
+constexpr std::string_view kEmpty = "(empty)";
+
+class Result final : public ResultSink {
+ public:
+  void Begin(std::span<const ResultColumn> columns, const TimeZone& zone) override {
+    zone_ = zone;
+    for (const ResultColumn& column : columns) types_.push_back(column.type);
+  }
+
+  void Rows(std::span<const std::vector<Value>> columns) override {
+    for (size_t row = 0; row < columns.front().size(); ++row) {
+      std::string text;
+      for (size_t column = 0; column < columns.size(); ++column) {
+        if (column > 0) text += '\t';
+        AppendCell(columns[column][row], types_[column], zone_, text);
+      }
+      for (const std::string_view line : SplitAt(text, '\n')) lines_.emplace_back(line);
+    }
+  }
+
+  void Warn(std::string_view /*message*/) override {}
+
+  std::string types() const { return fmt::format("{}", fmt::join(types_, ",")); }
+  const Lines& lines() const { return lines_; }
+
+ private:
+  TimeZone zone_;
+  std::vector<Type> types_;
+  Lines lines_;
+};
+
+Lines Normalized(Lines lines, const Record& record) {
+  for (std::string& line : lines) {
+    std::vector<std::string_view> cells = SplitAt(line, '\t');
+    for (std::string_view& cell : cells) {
+      if (record.trim_cells) cell = Trim(cell);
+      if (cell.empty()) cell = kEmpty;
+    }
+    while (record.trim_cells && cells.size() > 1 && cells.back() == kEmpty) cells.pop_back();
+    line = fmt::format("{}", fmt::join(cells, "\t"));
+  }
+  if (record.sort_rows) std::ranges::sort(lines);
+  return lines;
+}
+
+// Decodes \xHH, so that a test can write control characters and blank lines.
+std::string Unescaped(std::string_view text) {
+  std::string bytes;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at).starts_with("\\x")) {
+      bytes += static_cast<char>(std::stoi(std::string(text.substr(at + 2, 2)), nullptr, 16));
+      at += 3;
+    } else {
+      bytes += text[at];
+    }
+  }
+  return bytes;
+}
+
+Lines Statements(std::string_view script) {
+  sql::ScriptSplitter splitter;
+  splitter.Append(script);
+  Lines statements;
+  while (const auto statement = splitter.Next()) statements.push_back(statement->text);
+  if (const auto last = splitter.Finish()) statements.push_back(last->text);
+  return statements;
+}
+
+}  // namespace
+
+TestRun::TestRun(const std::filesystem::path& test_file) {
+  std::string root = std::filesystem::temp_directory_path() / "skep-test-XXXXXX";
+  if (mkdtemp(root.data()) == nullptr) throw Error(ErrorCode::kStorage, "Cannot create {}", root);
+  root_ = root;
+  std::filesystem::create_directory(root_ / "tmp");
+  options_.warehouse = root_ / "warehouse";
+  options_.variables = {{"tmp", root_ / "tmp"},
+                        {"warehouse", options_.warehouse},
+                        {"dir", std::filesystem::absolute(test_file).parent_path()}};
+  session_ = std::make_unique<Session>(options_);
+}
+
+TestRun::~TestRun() {
+  session_.reset();
+  std::error_code ignored;
+  std::filesystem::remove_all(root_, ignored);
+}
+
+std::string TestRun::Check(const Record& record) {
+  if (record.kind == Record::Kind::kRestart) {
+    session_.reset();
+    session_ = std::make_unique<Session>(options_);
+    return "";
+  }
+  if (record.kind == Record::Kind::kFile) {
+    WriteFile(record);
+    return "";
+  }
+  return CheckStatements(record);
+}
+
+std::string TestRun::CheckStatements(const Record& record) {
+  const Lines statements = Statements(record.body);
+  if (statements.empty()) return "the record has no statement";
+  Result result;
+  for (const std::string& statement : statements) {
+    result = Result();
+    std::string text;
+    try {
+      text = session_->Substitute(statement);
+      session_->Execute(text, result);
+    } catch (const Error& error) {
+      const bool expected =
+          record.kind == Record::Kind::kError && &statement == &statements.back() &&
+          static_cast<int>(error.code()) == record.error_code &&
+          std::string_view(error.what()).find(session_->Substitute(record.argument)) !=
+              std::string_view::npos;
+      if (expected) return "";
+      return fmt::format("unexpected error {}: {}", static_cast<int>(error.code()),
+                         DescribeFailure(error, text));
+    }
+  }
+  if (record.kind == Record::Kind::kError) return "the statement succeeded, but should have failed";
+  if (record.kind != Record::Kind::kQuery) return "";
+
+  if (result.types() != record.argument) {
+    return fmt::format("expected types: {}\n  actual types: {}", record.argument, result.types());
+  }
+  Lines expected;
+  for (const std::string& row : record.rows) expected.push_back(session_->Substitute(row));
+  expected = Normalized(expected, record);
+  const Lines actual = Normalized(result.lines(), record);
+  if (expected == actual) return "";
+  return fmt::format("expected:\n{}\nactual:\n{}", fmt::join(expected, "\n"),
+                     fmt::join(actual, "\n"));
+}
+
+void TestRun::WriteFile(const Record& record) const {
+  const std::string path = root_ / "tmp" / record.argument;
+  FileSystem& files = FileSystem::For(path);
+  files.Remove(path);
+  const auto file = files.Create(path);
+  file->Append(Unescaped(record.body));
+  file->Close();
+}
+
+}  // namespace skep::testing

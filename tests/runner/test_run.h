@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "session/session.h"
+#include "test_file.h"
+
+namespace skep::testing {
+
+// The fresh warehouse and scratch folder in which one test file runs. Both are removed after it.
+class TestRun {
+ public:
+  explicit TestRun(const std::filesystem::path& test_file);
+  ~TestRun();
+  TestRun(const TestRun&) = delete;
+  TestRun& operator=(const TestRun&) = delete;
+
+  // What went wrong; empty if the record passed.
+  std::string Check(const Record& record);
+
+ private:
+  std::string CheckStatements(const Record& record);
+  void WriteFile(const Record& record) const;
+
+  std::filesystem::path root_;
+  SessionOptions options_;
+  std::unique_ptr<Session> session_;
+};
+
+}  // namespace skep::testing

@@ -49,6 +49,19 @@ std::string ReadWholeFile(std::string_view path) {
   return bytes;
 }
 
+void CopyFile(std::string_view from, std::string_view to) {
+  constexpr int64_t kBlockBytes = int64_t{1} << 20;
+  const auto input = FileSystem::For(from).Open(from);
+  const auto output = FileSystem::For(to).Create(to);
+  std::string block;
+  for (int64_t offset = 0; offset < input->size(); offset += kBlockBytes) {
+    block.resize(std::min(kBlockBytes, input->size() - offset));
+    input->ReadAt(offset, block);
+    output->Append(block);
+  }
+  output->Close();
+}
+
 std::string NormalizePath(std::string_view path) {
   if (path.empty()) throw Error(ErrorCode::kSemantic, "A path cannot be empty");
   path = WithoutFileScheme(path);

@@ -15,6 +15,8 @@ struct FileStatus {
   int64_t size = 0;
   int64_t modified_millis = 0;
   bool is_directory = false;
+  // Differs between two files that had this path in turn, even if their size and time agree.
+  uint64_t generation = 0;
 };
 
 // An open file, which any number of threads can read at once.
@@ -36,6 +38,12 @@ class OutputFile {
   virtual void Close() = 0;
 };
 
+// Released when it is destroyed, or when its process ends.
+class DirectoryLock {
+ public:
+  virtual ~DirectoryLock() = default;
+};
+
 // The one seam to storage, safe on any thread. Failures are kFileNotFound or kStorage errors that
 // name the path. A path is plain text with an optional scheme; it is never percent-encoded.
 class FileSystem {
@@ -55,9 +63,16 @@ class FileSystem {
   virtual bool RenameIfAbsent(std::string_view from, std::string_view to) = 0;
   // Removes a file or a whole tree; a missing one is no error.
   virtual void Remove(std::string_view path) = 0;
+  // Gives a file a second name without copying it. Returns false where that cannot be done.
+  virtual bool Link(std::string_view from, std::string_view to) = 0;
+  // Excludes other holders, in any process. Null if the storage has no locks, or if another holds
+  // it and `wait` is false.
+  virtual std::unique_ptr<DirectoryLock> Lock(std::string_view directory, bool wait) = 0;
 };
 
 std::string ReadWholeFile(std::string_view path);
+// Between any two file systems. Fails if `to` exists.
+void CopyFile(std::string_view from, std::string_view to);
 
 // Absolute, with no `file:` prefix, no `.` or `..` and no trailing slash.
 std::string NormalizePath(std::string_view path);

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,10 +61,12 @@ void SyncDirectory(const std::string& path) {
 
 FileStatus StatusOf(std::string path, const struct stat& status) {
   const bool is_directory = S_ISDIR(status.st_mode);
+  const int64_t changed_nanos = (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec;
   return {.path = std::move(path),
           .size = is_directory ? 0 : status.st_size,
           .modified_millis = (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000),
-          .is_directory = is_directory};
+          .is_directory = is_directory,
+          .generation = (uint64_t{status.st_ino} << 32) ^ static_cast<uint64_t>(changed_nanos)};
 }
 
 class LocalInput final : public InputFile {
@@ -146,6 +149,11 @@ class LocalOutput final : public OutputFile {
   std::string path_;
   Descriptor file_;
   std::string buffer_;
+};
+
+struct LocalLock final : DirectoryLock {
+  explicit LocalLock(const std::string& path) : directory(path, O_RDONLY | O_DIRECTORY, "lock") {}
+  Descriptor directory;
 };
 
 // For file systems, such as NFS, whose rename cannot be told to keep an existing target.
@@ -242,6 +250,19 @@ class Local final : public FileSystem {
     if (error && error.value() != ENOENT && error.value() != ENOTDIR) {
       throw Failure("remove", path, error.value());
     }
+  }
+
+  bool Link(std::string_view from, std::string_view to) override {
+    return ::linkat(AT_FDCWD, Native(from).c_str(), AT_FDCWD, Native(to).c_str(),
+                    AT_SYMLINK_FOLLOW) == 0;
+  }
+
+  std::unique_ptr<DirectoryLock> Lock(std::string_view directory, bool wait) override {
+    auto lock = std::make_unique<LocalLock>(Native(directory));
+    while (::flock(lock->directory.get(), wait ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EINTR) return nullptr;
+    }
+    return lock;
   }
 };
 

@@ -31,3 +31,5 @@ file(GLOB_RECURSE sql_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/te
 foreach(file IN LISTS sql_tests)
   add_test(NAME ${file} COMMAND sql_test tests/${file} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
+
+include(cmake/install.cmake)

@@ -1,22 +1,63 @@
+# docs/development.md describes each command.
+
 export SKEP_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/skep
-export PATH := $(SKEP_CACHE)/toolchain/bin:$(PATH)
-
+PYTHON ?= python3
 PRESET ?= release
+PREFIX ?= /usr/local
+CONFORMANCE ?= ../shared/conformance
 JOBS ?= $(shell nproc)
-BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 
-.PHONY: build test format
+BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
+BIN := $(SKEP_CACHE)/toolchain/bin
+NINJA := "$(BIN)/ninja" -C $(BUILD) -j $(JOBS)
+
+.PHONY: build run test conformance lint format install bench clean
+.PHONY: skep setup-build setup-tools setup-bench
+.NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
-	@ninja -C $(BUILD) -j $(JOBS) $(TARGET)
+	@$(NINJA) $(TARGET)
 
-$(BUILD)/build.ninja:
-	@cmake --preset $(PRESET) --log-level=WARNING
+skep: $(BUILD)/build.ninja
+	@$(NINJA) skep
 
-test: $(BUILD)/build.ninja
-	@ninja -C $(BUILD) -j $(JOBS) all unit_tests
-	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+run: skep
+	@rm -rf $(BUILD)/tour
+	@$(BUILD)/bin/skep --warehouse $(BUILD)/tour --outputformat=table -S \
+	  --hivevar examples="$(CURDIR)/examples" -f examples/tour.sql
+	@echo "To go on from here: $(BUILD)/bin/skep --warehouse $(BUILD)/tour"
 
-format:
-	@{ git diff --name-only --diff-filter=d @{upstream}; git ls-files --others --exclude-standard; } | \
-	  grep -E '\.(cpp|h)$$' | xargs -r clang-format -i
+test: $(BUILD)/build.ninja setup-tools
+	@$(NINJA) all unit_tests
+	@rm -f $(BUILD)/tests.xml
+	@"$(BIN)/ctest" --test-dir $(BUILD) -j $(JOBS) --timeout 300 --output-on-failure \
+	  --output-junit tests.xml $(if $(ONLY),-R '$(ONLY)'); \
+	  $(PYTHON) -m scripts.count_tests $(BUILD)/tests.xml
+
+conformance: skep setup-tools
+	@status=0; for suite in tables hiveql; do \
+	  "$(SKEP_CACHE)/tools/bin/python" $(CONFORMANCE)/run_$$suite.py --skep $(BUILD)/bin/skep \
+	    --passing tests/conformance/$$suite.txt || status=1; \
+	done; exit $$status
+
+lint: $(BUILD)/build.ninja setup-tools
+	@$(NINJA) --quiet build.ninja
+	@$(PYTHON) -m scripts.lint --build $(BUILD) --jobs $(JOBS) $(FILES)
+
+format: setup-tools
+	@$(PYTHON) -m scripts.lint --format $(FILES)
+
+install: skep
+	@"$(BIN)/cmake" --install $(BUILD) --prefix "$(abspath $(patsubst ~/%,$(HOME)/%,$(PREFIX)))"
+
+bench: skep setup-bench
+	@"$(SKEP_CACHE)/peers/bin/python" -m bench --skep $(BUILD)/bin/skep $(ARGS)
+
+clean:
+	rm -rf build
+
+$(BUILD)/build.ninja: CMakePresets.json | setup-build
+	@PATH="$(BIN):$$PATH" "$(BIN)/cmake" --preset $(PRESET) --log-level=WARNING
+
+setup-build setup-tools setup-bench: setup-%:
+	@$(PYTHON) -m scripts.setup $*

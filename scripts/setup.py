@@ -1,0 +1,62 @@
+"""Fills the cache folder with what a job needs; does nothing if that is already there."""
+
+import argparse
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+from scripts import cache, conda, setup_duckdb
+
+BENCH = cache.ROOT / "bench"
+
+
+def set_up_build() -> None:
+    conda.provide("toolchain", cache.ROOT / "environment.yml")
+    setup_duckdb.provide()
+
+
+def set_up_tools() -> Path:
+    return conda.provide("tools", cache.ROOT / "scripts" / "tools.yml")
+
+
+def set_up_bench() -> None:
+    tools = set_up_tools()
+    trino = conda.provide("trino", BENCH / "trino.yml")
+    requirements, pom = BENCH / "requirements.txt", BENCH / "pom.xml"
+
+    def install_peers(folder: Path) -> None:
+        subprocess.run([tools / "bin" / "python", "-m", "venv", folder], check=True)
+        conda.pip("install", "-r", requirements, python=folder / "bin" / "python")
+
+    def fetch_jars(folder: Path) -> None:
+        goal = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
+        subprocess.run(
+            [trino / "bin" / "mvn", "-B", "-q", "-f", pom, *goal, f"-DoutputDirectory={folder}"],
+            # The user's own Java, if there is one, knows which certificates they trust.
+            env={**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{trino / 'bin'}"},
+            check=True,
+        )
+
+    cache.provide("peers", requirements.read_text(), install_peers)
+    cache.provide("spark-jars", pom.read_text(), fetch_jars)
+
+
+JOBS = {"build": set_up_build, "tools": set_up_tools, "bench": set_up_bench}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job", choices=JOBS)
+    job = parser.parse_args().job
+    if sys.platform != "linux" or platform.machine() not in setup_duckdb.LIBRARIES:
+        sys.exit("Skep builds on Linux, for x86-64 and 64-bit Arm.")
+    try:
+        JOBS[job]()
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"Set-up failed in: {' '.join(map(str, error.cmd))}")
+
+
+if __name__ == "__main__":
+    main()

@@ -54,18 +54,18 @@ struct Window {
 // "negative") and no suffix.
 enum class LiteralKind {
   kNull,
-  kBoolean,       // "true" or "false"
-  kInteger,       // digits only: INT, else BIGINT, else DECIMAL
-  kFractional,    // digits and a point: DECIMAL
-  kTinyInt,       // 1Y
-  kSmallInt,      // 1S
-  kBigInt,        // 1L
-  kFloat,         // 1F
-  kDouble,        // 1D, or any number with an exponent
-  kDecimal,       // 1BD; may have an exponent
-  kString,        // unescaped, adjacent literals joined
-  kDate,          // DATE '...'
-  kTimestamp,     // TIMESTAMP '...'
+  kBoolean,           // "true" or "false"
+  kInteger,           // digits only: INT, else BIGINT, else DECIMAL
+  kFractional,        // digits and a point: DECIMAL
+  kTinyInt,           // 1Y
+  kSmallInt,          // 1S
+  kBigInt,            // 1L
+  kFloat,             // 1F
+  kDouble,            // 1D, or any number with an exponent
+  kDecimal,           // 1BD; may have an exponent
+  kString,            // unescaped, adjacent literals joined
+  kDate,              // DATE '...'
+  kTimestamp,         // TIMESTAMP '...'
   kTimestampLocalTz,  // TIMESTAMPLOCALTZ '...'
 };
 
@@ -76,7 +76,7 @@ enum class ExpressionKind {
   kStar,     // `*`, or `name`.* (for db.t.*, `text` is the database)
   kCall,     // name(children...); see below
   kCast,     // CAST(children[0] AS `type`)
-  // INTERVAL children[0] `name`, where `name` is one of year, month, week, day, hour, minute,
+  // INTERVAL children[0] `name`, where `name` is one of year, month, day, hour, minute,
   // second, "year to month" and "day to second". The child is any expression, often a literal.
   kInterval,
   kScalarSubquery,  // (`subquery`)
@@ -89,7 +89,7 @@ enum class ExpressionKind {
 
 // Operators and special syntax are calls, under Hive's function names:
 //
-//   + - * / % div & | ^ ~ = <> < <= > >= <=>    == is "=", != is "<>", MOD is "%"
+//   + - * / % div & | ^ ~ = <> < <= > >= <=>    == is "=", != is "<>"
 //   negative, positive, not                     -x, +x, NOT x and !x
 //   and, or                                     flat, with two or more children
 //   concat                                      a || b || c, flat
@@ -126,13 +126,13 @@ struct Expression {
   QueryPtr subquery;
 
   // For calls only.
-  bool distinct = false;                  // f(DISTINCT ...)
-  bool star = false;                      // f(*), which has no children
-  std::optional<bool> ignore_nulls;       // IGNORE NULLS or RESPECT NULLS, if written
-  std::vector<SortKey> within_group;      // WITHIN GROUP (ORDER BY ...)
-  std::shared_ptr<const Window> window;   // OVER ...
+  bool distinct = false;                 // f(DISTINCT ...)
+  bool star = false;                     // f(*), which has no children
+  std::optional<bool> ignore_nulls;      // IGNORE NULLS or RESPECT NULLS, if written
+  std::vector<SortKey> within_group;     // WITHIN GROUP (ORDER BY ...)
+  std::shared_ptr<const Window> window;  // OVER ...
 
-  // The longest path to a leaf, subqueries aside. The parser keeps the whole tree shallow enough
+  // The longest path to a leaf, through subqueries too. The parser keeps the tree shallow enough
   // for a recursive walk.
   int height = 1;
 };

@@ -12,7 +12,7 @@ namespace skep::sql {
 // How deep expressions, subqueries, joins and types may nest.
 inline constexpr int kMaxNesting = 400;
 
-// One statement, whose variables have been substituted. A final semicolon is allowed.
+// One statement, whose variables have been substituted.
 Statement ParseStatement(std::string_view text);
 
 QueryPtr ParseQuery(std::string_view text);

@@ -1,6 +1,7 @@
 // Cuts a script into statements, without parsing them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,7 +16,7 @@ struct ScriptStatement {
 
 // Takes text in pieces of any size and yields each statement once its semicolon has arrived.
 // A semicolon in quotes or in a comment ends nothing, and neither does `\;`. The value of a SET is
-// raw text, so a quote left open there ends with its line.
+// raw text: a quote that its line does not close is an ordinary character there.
 class ScriptSplitter {
  public:
   void Append(std::string_view text);
@@ -28,14 +29,17 @@ class ScriptSplitter {
   std::optional<ScriptStatement> Finish();
 
   // Once Next() has nothing: whether a statement has begun and awaits its end.
-  bool InStatement() const { return start_.has_value(); }
+  bool InStatement() const { return start_ || state_ == State::kBlockComment; }
 
  private:
-  enum class State { kCode, kQuoted, kLineComment, kBlockComment };
+  enum class State : uint8_t { kCode, kQuoted, kLineComment, kBlockComment };
 
   bool Scan(bool at_end);
-  bool InRawStatement() const;
-  std::optional<ScriptStatement> Take(size_t end);
+  // These give the count of characters to pass, which is 0 when more text is needed.
+  size_t StepInCode(std::string_view rest, bool at_end);
+  size_t StepOutsideCode(std::string_view rest);
+  bool InCommand() const;
+  ScriptStatement Take(size_t end);
 
   std::string buffer_;
   size_t cursor_ = 0;

@@ -1,0 +1,162 @@
+// CREATE and DROP.
+#include "sql/grammar.h"
+
+namespace skep::sql {
+namespace {
+
+[[noreturn]] void FailOnObject(Cursor& in, std::string_view verb) {
+  if (in.AtAny({"FUNCTION", "INDEX", "ROLE", "CONNECTOR", "CATALOG", "TRIGGER", "POOL"})) {
+    in.Refuse(fmt::format("{} {}", verb, in.Peek().key));
+  }
+  if (in.AtAny({"RESOURCE PLAN", "SCHEDULED QUERY", "REMOTE DATABASE"})) {
+    in.Refuse(fmt::format("{} {} {}", verb, in.Peek().key, in.Peek(1).key));
+  }
+  in.Fail("TABLE, VIEW, MATERIALIZED VIEW, DATABASE or TEMPORARY MACRO");
+}
+
+CreateDatabase ReadDatabase(Cursor& in, bool external) {
+  CreateDatabase create{.if_not_exists = in.Accept("IF NOT EXISTS"), .external = external};
+  create.name = in.Name();
+  create.comment = AcceptComment(in);
+  create.location = AcceptStringAfter(in, "LOCATION");
+  create.managed_location = AcceptStringAfter(in, "MANAGEDLOCATION");
+  if (in.Accept("WITH DBPROPERTIES")) create.properties = ReadProperties(in);
+  return create;
+}
+
+StorageClauses ReadStorage(Cursor& in) {
+  StorageClauses storage{.row_format = AcceptRowFormat(in),
+                         .stored_as = AcceptStoredAs(in),
+                         .location = AcceptStringAfter(in, "LOCATION")};
+  if (in.Accept("TBLPROPERTIES")) storage.properties = ReadProperties(in);
+  return storage;
+}
+
+void ReadTable(Cursor& in, CreateTable& create) {
+  create.if_not_exists = in.Accept("IF NOT EXISTS");
+  create.name = ReadTableName(in);
+  if (in.Accept("LIKE")) {
+    if (in.At("FILE") && in.AtName(1) && in.Peek(2).kind == TokenKind::kString) {
+      in.Refuse("CREATE TABLE LIKE FILE");
+    }
+    create.like = ReadTableName(in);
+    create.storage = ReadStorage(in);
+    return;
+  }
+  if (in.At("(")) create.columns = ReadColumns(in, &create.constraints);
+  create.comment = AcceptComment(in);
+  if (in.Accept("PARTITIONED BY")) {
+    if (in.At("SPEC")) in.Refuse("PARTITIONED BY SPEC, which is for Iceberg tables");
+    if (in.AtAny({",", ")"}, 2)) {
+      create.partition_names = ReadNames(in);
+    } else {
+      create.partition_columns = ReadColumns(in, &create.constraints);
+    }
+  }
+  if (in.Accept("CLUSTERED BY")) create.buckets = ReadBuckets(in);
+  if (in.Accept("SKEWED BY")) create.skew = ReadSkew(in);
+  create.storage = ReadStorage(in);
+  if (in.Accept("AS")) create.query = ReadQuery(in);
+}
+
+void ReadDefiningQuery(Cursor& in, QueryPtr& query, std::string& text) {
+  in.Expect("AS");
+  const SourcePosition start = in.position();
+  query = ReadQuery(in);
+  text = in.TextSince(start);
+}
+
+CreateView ReadView(Cursor& in, CreateView::Mode mode) {
+  CreateView create{.mode = mode};
+  if (mode == CreateView::Mode::kCreate && in.Accept("IF NOT EXISTS")) {
+    create.mode = CreateView::Mode::kIfNotExists;
+  }
+  if (in.At("IF NOT EXISTS")) in.Fail("a name, as OR REPLACE cannot go with IF NOT EXISTS,");
+  create.name = ReadTableName(in);
+  if (in.At("(")) {
+    create.columns = in.ListInParentheses([](Cursor& item) {
+      return ViewColumn{.name = item.Name(), .comment = AcceptComment(item)};
+    });
+  }
+  create.comment = AcceptComment(in);
+  if (in.Accept("PARTITIONED ON")) create.partition_names = ReadNames(in);
+  if (in.Accept("TBLPROPERTIES")) create.properties = ReadProperties(in);
+  ReadDefiningQuery(in, create.query, create.text);
+  return create;
+}
+
+CreateMaterializedView ReadMaterializedView(Cursor& in) {
+  CreateMaterializedView create{.if_not_exists = in.Accept("IF NOT EXISTS")};
+  create.name = ReadTableName(in);
+  create.rewrite = !in.Accept("DISABLE REWRITE");
+  create.comment = AcceptComment(in);
+  if (in.Accept("PARTITIONED ON")) create.partition_names = ReadNames(in);
+  if (in.Accept("CLUSTERED ON")) {
+    create.distributed_on = ReadNames(in);
+    create.sorted_on = create.distributed_on;
+  } else if (in.Accept("DISTRIBUTED ON")) {
+    create.distributed_on = ReadNames(in);
+    in.Expect("SORTED ON");
+    create.sorted_on = ReadNames(in);
+  }
+  create.storage = ReadStorage(in);
+  ReadDefiningQuery(in, create.query, create.text);
+  return create;
+}
+
+CreateMacro ReadMacro(Cursor& in) {
+  CreateMacro create{.name = in.Name()};
+  if (!in.Accept("( )")) create.parameters = ReadColumns(in);
+  create.body = ReadExpression(in);
+  return create;
+}
+
+}  // namespace
+
+Statement ReadCreate(Cursor& in) {
+  if (in.Accept("OR REPLACE")) {
+    in.Expect("VIEW");
+    return {.node = ReadView(in, CreateView::Mode::kOrReplace)};
+  }
+  if (in.Accept("VIEW")) return {.node = ReadView(in, CreateView::Mode::kCreate)};
+  if (in.Accept("MATERIALIZED VIEW")) return {.node = ReadMaterializedView(in)};
+  if (in.Accept("TEMPORARY MACRO")) return {.node = ReadMacro(in)};
+  CreateTable table{.temporary = in.Accept("TEMPORARY")};
+  table.transactional = in.Accept("TRANSACTIONAL");
+  table.external = !in.Accept("MANAGED") && in.Accept("EXTERNAL");
+  if (!table.temporary && !table.transactional && in.AcceptAny({"DATABASE", "SCHEMA"})) {
+    return {.node = ReadDatabase(in, table.external)};
+  }
+  if (!in.Accept("TABLE")) FailOnObject(in, "CREATE");
+  ReadTable(in, table);
+  return {.node = std::move(table)};
+}
+
+Statement ReadDrop(Cursor& in) {
+  if (in.AcceptAny({"DATABASE", "SCHEMA"})) {
+    DropDatabase drop{.if_exists = in.Accept("IF EXISTS")};
+    drop.name = in.Name();
+    drop.cascade = !in.Accept("RESTRICT") && in.Accept("CASCADE");
+    return {.node = std::move(drop)};
+  }
+  if (in.Accept("TEMPORARY")) {
+    if (!in.Accept("MACRO")) FailOnObject(in, "DROP");
+    DropMacro drop{.if_exists = in.Accept("IF EXISTS")};
+    drop.name = in.Name();
+    return {.node = std::move(drop)};
+  }
+  DropTable drop;
+  if (in.Accept("VIEW")) {
+    drop.kind = ObjectKind::kView;
+  } else if (in.Accept("MATERIALIZED VIEW")) {
+    drop.kind = ObjectKind::kMaterializedView;
+  } else if (!in.Accept("TABLE")) {
+    FailOnObject(in, "DROP");
+  }
+  drop.if_exists = in.Accept("IF EXISTS");
+  drop.name = ReadTableName(in);
+  in.Accept("PURGE");  // There is no trash to bypass.
+  return {.node = std::move(drop)};
+}
+
+}  // namespace skep::sql

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "formats/file_format.h"
+#include "vector/physical.h"
+
+// Reading the nested fields of a Parquet checkpoint as if they were columns of their own.
+namespace skep::delta {
+
+using FieldPath = std::initializer_list<std::string_view>;
+
+// One field, at any depth, of the rows last read. A field that the file lacks is NULL throughout.
+class CheckpointColumn {
+ public:
+  // Adds the field's request to `requests`, if the file has it.
+  CheckpointColumn(const Schema& schema, FieldPath path, std::vector<ColumnRequest>& requests);
+
+  bool exists() const { return buffer_ != nullptr; }
+  const Type& type() const { return type_; }
+  // Throws kCorruptFile if the field exists and `fits` is false.
+  void Require(bool fits) const;
+
+  // The accessors' rows count the selected ones.
+  void Read(BatchReader& reader, Selection rows);
+  bool IsNull(size_t row) const;
+  // These give an empty text, nullopt and NULL for a NULL.
+  std::string_view Text(size_t row) const;
+  std::optional<int64_t> Count(size_t row) const;
+  const Value& ValueAt(size_t row);
+  // The field's flat vector; it must exist.
+  const Vector& vector() const { return *leaf_; }
+
+ private:
+  std::string name_;
+  Type type_;
+  size_t request_ = 0;
+  size_t depth_ = 0;  // how many structs are around the field
+  std::unique_ptr<DataChunk> buffer_;
+  const Vector* leaf_ = nullptr;
+  size_t rows_ = 0;
+  std::vector<Value> values_;  // made on demand
+};
+
+// A row of a flat vector of strings, or an empty text for NULL.
+std::string_view TextAt(const Vector& strings, size_t row);
+
+}  // namespace skep::delta

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "filter/predicate.h"
+#include "types/type.h"
+#include "types/value.h"
+
+// Skipping data files by the statistics in the log ("Per-file Statistics" in PROTOCOL.md).
+namespace skep::delta {
+
+// A filter on one column that statistics can decide.
+struct SkippingColumn {
+  Field stored;
+  Predicate predicate;
+};
+
+// A column's statistics as its writer gave them. A bound that is not known is NULL.
+struct LoggedColumn {
+  Value min;
+  Value max;
+  std::optional<int64_t> nulls;
+};
+
+struct LoggedStatistics {
+  std::optional<int64_t> records;     // with the deleted rows
+  std::vector<LoggedColumn> columns;  // one per SkippingColumn
+};
+
+// Replaces the contents of `out`. Statistics are optional, so what does not parse is not known.
+void ParseStatistics(std::string_view json, std::span<const SkippingColumn> columns,
+                     LoggedStatistics& out);
+
+// Allows for the ways in which writers round and cut their bounds.
+bool MayMatch(const LoggedStatistics& statistics, std::span<const SkippingColumn> columns);
+
+}  // namespace skep::delta

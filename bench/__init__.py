@@ -1,0 +1,1 @@
+"""Benchmarks that run Skep beside other engines on the same files."""

@@ -1,0 +1,129 @@
+"""A one-node Trino on the loopback interface, with analysed tables over the ORC files."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import trino.dbapi
+import trino.exceptions
+
+from bench import cache, tpch
+from bench.engines import Engine, QueryError, Rows
+
+HOME = cache.TRINO / "opt" / "trino-server"
+HOST = "127.0.0.1"
+START_SECONDS = 300
+# The options that Trino's deployment guide recommends for speed.
+JVM_OPTIONS = [
+    "-server",
+    "-XX:InitialRAMPercentage=50",
+    "-XX:MaxRAMPercentage=50",
+    "-XX:+UseG1GC",
+    "-XX:G1HeapRegionSize=32M",
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:ReservedCodeCacheSize=512M",
+    "-XX:PerMethodRecompilationCutoff=10000",
+    "-XX:PerBytecodeRecompilationCutoff=10000",
+    "-Djdk.attach.allowAttachSelf=true",
+    "-Djdk.nio.maxCachedBufferSize=2000000",
+]
+
+
+def _free_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def _write_properties(path: Path, properties: dict[str, object]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+
+
+def _configure(folder: Path, port: int) -> None:
+    # Loading only the plugin in use shortens the start.
+    (folder / "plugin").mkdir()
+    (folder / "plugin" / "hive").symlink_to(HOME / "plugin" / "hive")
+    _write_properties(
+        folder / "etc" / "config.properties",
+        {
+            "coordinator": "true",
+            "node-scheduler.include-coordinator": "true",
+            "node.environment": "bench",
+            "node.bind-ip": HOST,
+            "node.internal-address": HOST,
+            "http-server.http.port": port,
+            "http-server.log.enabled": "false",
+            "discovery.uri": f"http://{HOST}:{port}",
+        },
+    )
+    _write_properties(
+        folder / "etc" / "catalog" / "hive.properties",
+        {
+            "connector.name": "hive",
+            "hive.metastore": "file",
+            "hive.metastore.catalog.dir": f"file://{folder / 'metastore'}",
+        },
+    )
+
+
+@contextmanager
+def _server(folder: Path, threads: int) -> Iterator[subprocess.Popen[bytes]]:
+    command = [
+        os.fspath(cache.JAVA_HOME / "bin" / "java"),
+        *JVM_OPTIONS,
+        f"-XX:ActiveProcessorCount={threads}",
+        "-Dconfig=etc/config.properties",
+        "-cp",
+        f"{HOME}/lib/*",
+        "io.trino.server.TrinoServer",
+    ]
+    with (
+        (folder / "server.log").open("w") as log,
+        subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _await_start(process: subprocess.Popen[bytes], log: Path) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while "SERVER STARTED" not in log.read_text():
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise QueryError(f"Trino did not start:\n{log.read_text()[-4000:]}")
+        time.sleep(0.5)
+
+
+@contextmanager
+def open_trino(dataset: tpch.Dataset, threads: int) -> Iterator[Engine]:
+    port = _free_port()
+    connection = trino.dbapi.connect(HOST, port, user="bench", catalog="hive", schema="tpch")
+
+    def run(sql: str) -> Rows:
+        try:
+            rows: Rows = connection.cursor().execute(sql).fetchall()
+        except trino.exceptions.TrinoQueryError as error:
+            raise QueryError(error.message) from error
+        return rows
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        _configure(folder, port)
+        with _server(folder, threads) as process:
+            _await_start(process, folder / "server.log")
+            run("CREATE SCHEMA tpch")
+            for table in tpch.TABLES:
+                columns = tpch.columns(table).replace(" string", " varchar")
+                location = dataset.location("orc", table).as_uri()
+                run(
+                    f"CREATE TABLE {table} ({columns}) "
+                    f"WITH (format = 'ORC', external_location = '{location}')"
+                )
+                run(f"ANALYZE {table}")
+            yield run

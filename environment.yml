@@ -29,6 +29,7 @@ dependencies:
   - icu=78
   - openssl=3
   - pcre2=10
+  - pugixml=1.15
   - re2=2025.11.05
   - tzdata
   # Shell and plumbing

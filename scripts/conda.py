@@ -39,7 +39,9 @@ def create(prefix: Path, specs: list[str]) -> None:
             [client, "create", *options, "--prefix", prefix, *specs], env=environment, check=True
         )
         return
-    rattler = cache.provide("rattler", RATTLER, lambda to: pip("install", "--target", to, RATTLER))
+    rattler = cache.provide(
+        "rattler", [RATTLER], lambda to: pip("install", "--target", to, RATTLER)
+    )
     subprocess.run(
         [sys.executable, cache.ROOT / "scripts" / "rattler_create.py", prefix, *specs],
         env={**environment, "PYTHONPATH": str(rattler)},

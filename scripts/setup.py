@@ -39,8 +39,8 @@ def set_up_bench() -> None:
             check=True,
         )
 
-    cache.provide("peers", requirements.read_text(), install_peers)
-    cache.provide("spark-jars", pom.read_text(), fetch_jars)
+    cache.provide("peers", requirements.read_text().split(), install_peers)
+    cache.provide("spark-jars", pom.read_text().splitlines(), fetch_jars)
 
 
 JOBS = {"build": set_up_build, "tools": set_up_tools, "bench": set_up_bench}

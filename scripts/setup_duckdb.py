@@ -83,4 +83,5 @@ def _install(folder: Path) -> None:
 
 def provide() -> Path:
     """The cache's folder with DuckDB's lib/, include/ and the TPC-H queries."""
-    return cache.provide(f"duckdb-{VERSION}", (SOURCE_SHA256, LIBRARIES, LAYOUT), _install)
+    items = [SOURCE_SHA256, *LIBRARIES[platform.machine()], *LAYOUT]
+    return cache.provide(f"duckdb-{VERSION}", items, _install)

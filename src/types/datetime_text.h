@@ -12,13 +12,13 @@
 // blanks at both ends, and give nullopt for bad text or a date that does not exist.
 namespace skep {
 
-// y-m-d, and ignores whatever follows a space or a 'T'.
+// y-m-d, and ignores whatever follows, unless it is a digit.
 std::optional<int32_t> ParseDate(std::string_view text);
-// y-m-d, then optionally a space or 'T' and h:m[:s[.fraction]]. Refuses a zone.
+// y-m-d, then optionally " h:m:s[.fraction]" or "Th:m[:s[.fraction]]". Refuses a zone.
 std::optional<Int128> ParseTimestamp(std::string_view text);
 // The same, then optionally a zone's name or offset, which `zone` stands in for.
 std::optional<Int128> ParseInstant(std::string_view text, const TimeZone& zone);
-// The wall clock as written, with any zone after it dropped, as CAST to TIMESTAMP does.
+// As CAST to TIMESTAMP: drops a zone, and gives midnight for a date that no valid time follows.
 std::optional<Int128> ParseTimestampIgnoringZone(std::string_view text);
 // [-]years-months
 std::optional<int32_t> ParseYearMonthInterval(std::string_view text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,7 @@ class TimeZone {
   TimeZone();  // UTC
   // Takes what Java's ZoneId does, and its short ids such as PST. Throws kInvalidValue.
   static TimeZone Named(std::string_view name);
+  static std::optional<TimeZone> Find(std::string_view name);
   // `hive.local.time.zone`, by default the process's zone.
   static TimeZone OfSession(const Settings& settings);
 

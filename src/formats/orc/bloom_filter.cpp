@@ -1,0 +1,129 @@
+#include "formats/orc/bloom_filter.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "formats/orc/proto.h"
+#include "types/calendar.h"
+
+namespace skep::orc_format {
+namespace {
+
+// With more values than this, nearly every row group has a false positive.
+constexpr size_t kMaxPoints = 1024;
+constexpr uint64_t kMaxHashFunctions = 64;
+constexpr uint64_t kUtf8Hashes = 3;  // the writer version of HIVE-12055
+
+// Thomas Wang's mix, with Java's sign-extending shifts.
+uint64_t HashInteger(int64_t value) {
+  const auto fold = [](uint64_t bits, int shift) {
+    return bits ^ static_cast<uint64_t>(static_cast<int64_t>(bits) >> shift);
+  };
+  uint64_t hash = fold(static_cast<uint64_t>(value) * ((1U << 21) - 1) - 1, 24);
+  hash = fold(hash * 265, 14);
+  hash = fold(hash * 21, 28);
+  return hash * ((1U << 31) + 1);
+}
+
+// Hive's own 64-bit cut of Murmur3, which no library has.
+uint64_t HashBytes(std::string_view bytes) {
+  uint64_t hash = 104729;
+  for (size_t i = 0; i < bytes.size(); i += 8) {
+    const size_t size = std::min<size_t>(8, bytes.size() - i);
+    uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + i, size);
+    hash ^= std::rotl(word * 0x87C37B91114253D5, 31) * 0x4CF5AD432745937F;
+    if (size == 8) hash = std::rotl(hash, 27) * 5 + 0x52DCE729;
+  }
+  hash ^= bytes.size();
+  hash = (hash ^ (hash >> 33)) * 0xFF51AFD7ED558CCD;
+  hash = (hash ^ (hash >> 33)) * 0xC4CEB9FE1A85EC53;
+  return hash ^ (hash >> 33);
+}
+
+// Writers disagree on how to hash the other types.
+std::optional<uint64_t> Hash(const Value& value, const Type& type, const FileTail& tail) {
+  if (type.IsInteger()) return HashInteger(value.integer());
+  if (type.Is(TypeKind::kDate) && (tail.is_proleptic || value.integer() > kFirstGregorianDay)) {
+    return HashInteger(value.integer());
+  }
+  if (type.Is(TypeKind::kString) || type.Is(TypeKind::kVarchar)) return HashBytes(value.bytes());
+  return std::nullopt;
+}
+
+// Before 1.6.12 and 1.7.1 the C++ writer hashed integers wrongly, and it was late to record its
+// release. Before 1.8 it also hashed TINYINT values after overwriting them.
+bool HashesLikeJava(const Writer& writer) {
+  if (writer.id != WriterId::kCpp) return true;
+  return !writer.release.empty() && !writer.release.starts_with("1.6") &&
+         !writer.release.starts_with("1.7");
+}
+
+std::optional<StreamKind> TrustedStream(const Stripe& stripe, uint32_t column) {
+  const FileTail& tail = stripe.tail();
+  if (!HashesLikeJava(tail.writer) || stripe.encoding(column).bloom_version > 1) return {};
+  if (stripe.Find(column, StreamKind::kBloomFilterUtf8)) return StreamKind::kBloomFilterUtf8;
+  if (tail.columns[column].type.IsText() && tail.writer.version < kUtf8Hashes) return {};
+  if (stripe.Find(column, StreamKind::kBloomFilter)) return StreamKind::kBloomFilter;
+  return {};
+}
+
+class BloomFilter {
+ public:
+  explicit BloomFilter(std::string_view message) {
+    for (ProtoFields field(message); field.Next();) {
+      if (field.number() == 1) hash_functions_ = std::min(field.Unsigned(), kMaxHashFunctions);
+      if (field.number() != 2 && field.number() != 3) continue;
+      // The old form has a field for each word.
+      const uint64_t word = field.Unsigned();
+      bits_ += field.Bytes().empty()
+                   ? std::string_view(reinterpret_cast<const char*>(&word), sizeof(word))
+                   : field.Bytes();
+    }
+  }
+
+  bool MayContain(uint64_t hash) const {
+    if (bits_.empty()) return true;
+    auto probe = static_cast<uint32_t>(hash);
+    for (uint64_t i = 0; i < hash_functions_; ++i) {
+      probe += static_cast<uint32_t>(hash >> 32);
+      const size_t bit = (static_cast<int32_t>(probe) < 0 ? ~probe : probe) % (bits_.size() * 8);
+      if ((static_cast<uint8_t>(bits_[bit / 8]) >> bit % 8 & 1) == 0) return false;
+    }
+    return true;
+  }
+
+ private:
+  uint64_t hash_functions_ = 0;
+  std::string bits_;
+};
+
+}  // namespace
+
+void ApplyBloomFilters(const Stripe& stripe, uint32_t column, const Predicate& predicate,
+                       std::vector<bool>& wanted) {
+  const std::optional<StreamKind> kind = TrustedStream(stripe, column);
+  if (!kind || std::ranges::count(wanted, true) == 0) return;
+  const std::optional<std::vector<Value>> points = predicate.Points();
+  if (!points || points->size() > kMaxPoints) return;
+  std::vector<uint64_t> hashes;
+  for (const Value& point : *points) {
+    const auto hash = Hash(point, stripe.tail().columns[column].type, stripe.tail());
+    if (!hash) return;
+    hashes.push_back(*hash);
+  }
+
+  const std::string index = stripe.Open(column, *kind).ReadAll();
+  const std::vector<std::string_view> filters = RepeatedField(index, 1);
+  if (filters.size() != wanted.size()) return;
+  for (size_t group = 0; group < wanted.size(); ++group) {
+    if (!wanted[group]) continue;
+    const BloomFilter filter(filters[group]);
+    wanted[group] =
+        std::ranges::any_of(hashes, [&](uint64_t hash) { return filter.MayContain(hash); });
+  }
+}
+
+}  // namespace skep::orc_format

@@ -1,0 +1,111 @@
+#include "analyzer/analysis.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace skep {
+namespace {
+
+constexpr size_t kMostNestedExpansions = 64;
+
+// Hive's clock counts milliseconds.
+Int128 Now() {
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  return std::chrono::nanoseconds(now.time_since_epoch()).count();
+}
+
+}  // namespace
+
+Analysis::Analysis(const Environment& environment)
+    : environment(environment),
+      context_{.settings = &environment.settings,
+               .zone = TimeZone::OfSession(environment.settings),
+               .now = Now(),
+               .database = environment.database,
+               .user = environment.user} {}
+
+plan::Column Analysis::NewColumn(Type type, std::string name) {
+  return {next_column_++, std::move(type), std::move(name)};
+}
+
+plan::NodePtr Analysis::Project(plan::NodePtr input, TypedList expressions,
+                                std::span<const std::string> names) {
+  std::vector<plan::Column> columns;
+  columns.reserve(expressions.size());
+  for (size_t i = 0; i < expressions.size(); ++i) {
+    columns.push_back(NewColumn(expressions[i]->type, names[i]));
+  }
+  return plan::MakeNode(plan::Project{std::move(expressions)}, {std::move(input)},
+                        std::move(columns));
+}
+
+plan::NodePtr Analysis::Extend(plan::NodePtr input, const TypedList& expressions,
+                               std::span<const std::string> names) {
+  std::vector<plan::Column> columns = input->columns;
+  plan::Project project{References(columns)};
+  for (size_t i = 0; i < expressions.size(); ++i) {
+    project.expressions.push_back(expressions[i]);
+    columns.push_back(NewColumn(expressions[i]->type, names[i]));
+  }
+  return plan::MakeNode(std::move(project), {std::move(input)}, std::move(columns));
+}
+
+plan::NodePtr Analysis::CastColumns(const plan::NodePtr& input, std::span<const Type> types) {
+  if (std::ranges::equal(input->columns, types, {}, &plan::Column::type)) return input;
+  TypedList expressions;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < types.size(); ++i) {
+    expressions.push_back(builder_.Cast(plan::Reference(input->columns[i]), types[i]));
+    names.push_back(input->columns[i].name);
+  }
+  return Project(input, std::move(expressions), names);
+}
+
+plan::SortKey Analysis::SortKey(Typed expression, const sql::SortKey& key) const {
+  const bool nulls_are_highest = settings().GetBool("hive.default.nulls.last", true);
+  return {std::move(expression), key.descending,
+          key.nulls_first.value_or(key.descending == nulls_are_highest)};
+}
+
+plan::NodePtr Filter(plan::NodePtr input, Typed condition) {
+  std::vector<plan::Column> columns = input->columns;
+  return plan::MakeNode(plan::Filter{std::move(condition)}, {std::move(input)}, std::move(columns));
+}
+
+TypedList References(std::span<const plan::Column> columns) {
+  TypedList references;
+  references.reserve(columns.size());
+  for (const plan::Column& column : columns) references.push_back(plan::Reference(column));
+  return references;
+}
+
+Source Name(plan::NodePtr plan, const std::string& alias, std::span<const sql::Identifier> names) {
+  if (names.size() > plan->columns.size()) {
+    throw Error(ErrorCode::kSemantic, "'{}' lists {} columns, but its query has {}", alias,
+                names.size(), plan->columns.size())
+        .At(names[0].position);
+  }
+  Source source{.plan = std::move(plan)};
+  for (plan::Column column : source.plan->columns) {
+    if (source.columns.size() < names.size()) column.name = names[source.columns.size()].name;
+    source.columns.push_back({.table = alias, .column = std::move(column)});
+  }
+  return source;
+}
+
+Expansion::Expansion(Analysis& analysis, std::string what) : analysis_(analysis) {
+  if (std::ranges::find(analysis.expanding, what) != analysis.expanding.end()) {
+    throw Error(ErrorCode::kSemantic, "The {} refers to itself", what);
+  }
+  if (analysis.expanding.size() == kMostNestedExpansions) {
+    throw Error(ErrorCode::kLimitExceeded, "Views and macros nest more than {} deep",
+                kMostNestedExpansions);
+  }
+  analysis.expanding.push_back(std::move(what));
+}
+
+Error Expansion::Relocate(const Error& error) const {
+  return {error.code(), "In {}: {}", analysis_.expanding.back(), error.what()};
+}
+
+}  // namespace skep

@@ -1,0 +1,52 @@
+#include "analyzer/analyzer.h"
+
+#include "analyzer/clauses.h"
+#include "analyzer/expression_analyzer.h"
+
+namespace skep {
+namespace {
+
+AnalyzedQuery Publish(const Analysis& analysis, Block block) {
+  AnalyzedQuery query{.plan = std::move(block.plan),
+                      .tables = {analysis.tables.begin(), analysis.tables.end()}};
+  const bool qualify = analysis.settings().GetBool("hive.resultset.use.unique.column.names", true);
+  for (const plan::Column& column : query.plan->columns) {
+    query.columns.push_back(
+        {column.name, qualify ? block.labels[query.columns.size()] : column.name, column.type});
+  }
+  return query;
+}
+
+}  // namespace
+
+AnalyzedQuery AnalyzeQuery(const sql::Query& query, const Environment& environment) {
+  Analysis analysis(environment);
+  return Publish(analysis, AnalyzeQueryBlock(analysis, query, nullptr));
+}
+
+AnalyzedQuery AnalyzeInsert(const sql::Query& query, const InsertTarget& target,
+                            const Environment& environment) {
+  Analysis analysis(environment);
+  return Publish(analysis, AnalyzeInsertBlock(analysis, query, target));
+}
+
+Type AnalyzeExpressionType(const sql::Expression& expression, const Schema& columns,
+                           const Environment& environment) {
+  Analysis analysis(environment);
+  TypedList values;
+  for (const Field& column : columns) {
+    values.push_back(plan::Reference(analysis.NewColumn(column.type, column.name)));
+  }
+  return AnalyzeOver(analysis, expression, "this expression", columns, values)->type;
+}
+
+Argument EvaluateConstant(const sql::Expression& expression, const Environment& environment) {
+  Analysis analysis(environment);
+  const Typed value = AnalyzeOver(analysis, expression, "a constant", {}, {});
+  if (!value->IsConstant()) {
+    throw Error(ErrorCode::kSemantic, "This expression is not a constant").At(expression.position);
+  }
+  return {value->type, value->value};
+}
+
+}  // namespace skep

@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "analyzer/expression_builder.h"
+#include "common/error.h"
+#include "functions/intrinsics.h"
+#include "types/cast.h"
+#include "types/coercion.h"
+#include "types/decimal.h"
+
+namespace skep {
+namespace {
+
+using plan::Comparison;
+using plan::ExpressionKind;
+
+bool IsExact(const Type& type) { return type.IsInteger() || type.Is(TypeKind::kDecimal); }
+
+bool Holds(Comparison comparison, int order) {
+  switch (comparison) {
+    case Comparison::kEqual:
+    case Comparison::kNullSafeEqual:
+      return order == 0;
+    case Comparison::kNotEqual:
+      return order != 0;
+    case Comparison::kLess:
+      return order < 0;
+    case Comparison::kLessOrEqual:
+      return order <= 0;
+    case Comparison::kGreater:
+      return order > 0;
+    case Comparison::kGreaterOrEqual:
+      return order >= 0;
+  }
+  return false;
+}
+
+// Whether holding both sides exactly would take more than 38 digits.
+bool ExceedsDecimal(const Type& left, const Type& right) {
+  if (!IsExact(left) || !IsExact(right)) return false;
+  const Type a = DecimalTypeOf(left);
+  const Type b = DecimalTypeOf(right);
+  return std::max(a.precision() - a.scale(), b.precision() - b.scale()) +
+             std::max(a.scale(), b.scale()) >
+         Type::kMaxPrecision;
+}
+
+}  // namespace
+
+Typed ExpressionBuilder::Narrow(const Typed& constant, const plan::Expression& other) const {
+  if (!constant->IsConstant() || other.IsConstant() || constant->value.IsNull()) return constant;
+  const Type& type = other.type;
+  Value value = constant->value;
+  Type from = constant->type;
+  // Beside a column, Hive reads a constant in the column's type (interpretConstantAsPrimitive).
+  if (other.kind == ExpressionKind::kColumn) {
+    if (type.Is(TypeKind::kFloat) && (from.IsNumeric() || from.IsText())) {
+      return Cast(constant, type);
+    }
+    if (type.Is(TypeKind::kChar) && from.IsText()) {
+      const std::string& text = value.bytes();
+      return String(text.substr(0, text.find_last_not_of(' ') + 1));
+    }
+    if (IsExact(type) && from.IsText()) {
+      const std::optional<Decimal> number = ParseDecimal(value.bytes());
+      if (!number) return constant;
+      value = Value::Wide(number->unscaled);
+      from = number->NarrowestType();
+    }
+  }
+  if (!IsExact(type) || !IsExact(from)) return constant;
+  // This changes no answer, and leaves the other side bare for statistics to prune on.
+  Value narrowed = CastValue(value, from, type, context_.zone);
+  if (narrowed.IsNull() || !(CastValue(narrowed, type, from, context_.zone) == value) ||
+      (type.IsInteger() && from.IsInteger() && !(narrowed == value))) {
+    return plan::Constant(std::move(value), from);
+  }
+  return plan::Constant(std::move(narrowed), type);
+}
+
+void ExpressionBuilder::CheckTypeSafety(const plan::Expression& left,
+                                        const plan::Expression& right) const {
+  const auto loses_digits = [](const plan::Expression& exact, const plan::Expression& other) {
+    if (exact.IsConstant() || other.IsConstant()) return false;
+    if (exact.type.Is(TypeKind::kDecimal)) return other.type.IsText();
+    return exact.type.Is(TypeKind::kBigInt) &&
+           (other.type.IsText() || other.type.Is(TypeKind::kDouble));
+  };
+  if ((loses_digits(left, right) || loses_digits(right, left)) &&
+      context_.settings->GetBool("hive.strict.checks.type.safety", true)) {
+    throw Error(ErrorCode::kSemantic, "Comparing {} with {} may lose digits", left.type, right.type)
+        .Remedy("Cast one side, or SET hive.strict.checks.type.safety=false.");
+  }
+}
+
+std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const Typed& right) const {
+  const Typed a = Narrow(left, *right);
+  const Typed b = Narrow(right, *left);
+  std::optional<Type> type = CommonTypeForComparison(a->type, b->type);
+  if (!type && !a->type.IsNested() && !b->type.IsNested() && CanCast(a->type, TypeKind::kDouble) &&
+      CanCast(b->type, TypeKind::kDouble)) {
+    type = TypeKind::kDouble;  // GenericUDFBaseCompare's last resort
+  }
+  if (!type) {
+    throw Error(ErrorCode::kWrongArgumentType, "Cannot compare {} with {}", a->type, b->type);
+  }
+  return {Cast(a, *type), Cast(b, *type)};
+}
+
+Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left,
+                                 const Typed& right) const {
+  CheckTypeSafety(*left, *right);
+  const bool null_safe = comparison == Comparison::kNullSafeEqual;
+  if (ExceedsDecimal(Narrow(left, *right)->type, Narrow(right, *left)->type)) {
+    const Typed a = Cast(left, DecimalTypeOf(left->type));
+    const Typed b = Cast(right, DecimalTypeOf(right->type));
+    const Typed order = Apply("compare", BindDecimalOrder(a->type, b->type), {a, b});
+    const Typed holds = Compare(comparison, order, Integer(0, TypeKind::kInt));
+    return null_safe ? Or({holds, And({IsNull(a), IsNull(b)})}) : holds;
+  }
+  const auto [a, b] = Comparable(left, right);
+  if (a->IsConstant() && b->IsConstant()) {
+    if (!null_safe && (a->value.IsNull() || b->value.IsNull())) return Null(TypeKind::kBoolean);
+    return Boolean(Holds(comparison, skep::Compare(a->value, b->value)));
+  }
+  return MakeExpression({.kind = ExpressionKind::kCompare,
+                         .type = TypeKind::kBoolean,
+                         .children = {a, b},
+                         .comparison = comparison});
+}
+
+Typed ExpressionBuilder::In(const Typed& value, std::span<const Typed> candidates) const {
+  // Each candidate is compared in a type of its own; those that agree share a list.
+  std::vector<TypedList> lists;
+  TypedList tests;
+  for (const Typed& candidate : candidates) {
+    if (value->IsConstant() || !candidate->IsConstant()) {
+      tests.push_back(Compare(Comparison::kEqual, value, candidate));
+      continue;
+    }
+    const auto [left, right] = Comparable(value, candidate);
+    // Hive drops a constant that cannot be a value of the column.
+    if (value->kind == ExpressionKind::kColumn && value->type.IsNumeric() &&
+        right->value.IsNull() && !candidate->value.IsNull()) {
+      continue;
+    }
+    auto list = std::ranges::find_if(
+        lists, [&type = left->type](const TypedList& other) { return other[0]->type == type; });
+    if (list == lists.end()) list = lists.insert(list, {left});
+    list->push_back(right);
+  }
+  for (TypedList& list : lists) {
+    tests.push_back(MakeExpression({ExpressionKind::kIn, TypeKind::kBoolean, std::move(list)}));
+  }
+  return Or(tests);
+}
+
+}  // namespace skep

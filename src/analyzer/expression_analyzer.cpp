@@ -1,0 +1,277 @@
+#include "analyzer/expression_analyzer.h"
+
+#include <array>
+
+#include "analyzer/clauses.h"
+#include "analyzer/grouping.h"
+#include "analyzer/literals.h"
+#include "analyzer/windows.h"
+#include "functions/unavailable.h"
+
+namespace skep {
+namespace {
+
+using plan::Comparison;
+using Kind = sql::ExpressionKind;
+
+const Function& ResolveFunction(const std::string& name) {
+  if (const Function* function = FindFunction(name)) return *function;
+  if (const std::optional<std::string> reason = WhyUnavailable(name)) {
+    throw Error(ErrorCode::kUnsupported, "{}", *reason);
+  }
+  std::vector<std::string> names;
+  for (const Function& function : AllFunctions()) {
+    names.emplace_back(function.name);
+    names.insert(names.end(), function.aliases.begin(), function.aliases.end());
+  }
+  throw Error(ErrorCode::kFunctionNotFound, "Invalid function '{}'", name)
+      .Remedy(SuggestName(name, names));
+}
+
+Comparison Opposite(Comparison comparison) {
+  constexpr std::array kOpposites = {Comparison::kNotEqual,       Comparison::kEqual,
+                                     Comparison::kGreaterOrEqual, Comparison::kGreater,
+                                     Comparison::kLessOrEqual,    Comparison::kLess};
+  return kOpposites.at(static_cast<size_t>(comparison));
+}
+
+template <typename Body>
+auto At(const sql::Expression& expression, Body&& body) {
+  try {
+    return body();
+  } catch (Error& error) {
+    error.At(expression.position);
+    throw;
+  }
+}
+
+}  // namespace
+
+Typed ExpressionAnalyzer::Analyze(const sql::Expression& expression) {
+  return At(expression, [&] { return Dispatch(expression); });
+}
+
+TypedList ExpressionAnalyzer::Analyze(std::span<const sql::ExpressionPtr> expressions) {
+  TypedList typed;
+  typed.reserve(expressions.size());
+  for (const sql::ExpressionPtr& expression : expressions) {
+    if (expression->kind != Kind::kStar) {
+      typed.push_back(Analyze(*expression));
+      continue;
+    }
+    for (const NamedColumn& named : Star(*expression))
+      typed.push_back(plan::Reference(named.column));
+  }
+  return typed;
+}
+
+Typed ExpressionAnalyzer::Condition(const sql::Expression& expression) {
+  return At(expression, [&] { return build_.ToBoolean(Dispatch(expression)); });
+}
+
+Typed ExpressionAnalyzer::Dispatch(const sql::Expression& expression) {
+  switch (expression.kind) {
+    case Kind::kLiteral:
+      return AnalyzeLiteral(expression, false, analysis_.zone());
+    case Kind::kName:
+      return Name(expression);
+    case Kind::kField:
+      return Field(expression);
+    case Kind::kCall:
+      return Call(expression);
+    case Kind::kCast:
+      return build_.Cast(Analyze(*expression.children[0]), expression.type.value_or(Type()));
+    case Kind::kInterval:
+      return build_.CallFunction("internal_interval", {ExpressionBuilder::String(expression.name),
+                                                       Analyze(*expression.children[0])});
+    case Kind::kScalarSubquery:
+    case Kind::kExists:
+    case Kind::kInSubquery:
+    case Kind::kAnySubquery:
+    case Kind::kAllSubquery:
+      return Subquery(expression);
+    case Kind::kStar:
+      throw Error(ErrorCode::kSemantic, "* cannot stand here");
+    case Kind::kDefault:
+      throw Error(ErrorCode::kSemantic, "DEFAULT can only be a whole value of an INSERT");
+  }
+  return nullptr;
+}
+
+std::vector<NamedColumn> ExpressionAnalyzer::Star(const sql::Expression& star) {
+  using Visibility = NamedColumn::Visibility;
+  std::vector<NamedColumn> columns;
+  for (const NamedColumn& named : scope_.columns()) {
+    if (star.name.empty() ? named.visibility == Visibility::kPlain
+                          : named.table == star.name && named.visibility != Visibility::kVirtual) {
+      columns.push_back(named);
+    }
+  }
+  if (columns.empty()) {
+    At(star, [&] {
+      if (!star.name.empty()) scope_.ThrowUnknown("", star.name);
+      throw Error(ErrorCode::kSemantic, "* needs a FROM clause that has columns");
+    });
+  }
+  return columns;
+}
+
+Typed ExpressionAnalyzer::Name(const sql::Expression& name) {
+  if (Typed aliased = clause_.alias ? clause_.alias(name.name) : nullptr) return aliased;
+  if (const plan::Column* column = scope_.Find("", "", name.name, name.position)) {
+    return plan::Reference(*column);
+  }
+  if (name.name == "grouping__id" && clause_.grouping != nullptr) return clause_.grouping->SetId();
+  if (name.name == "block__offset__inside__file" || name.name == "row__id") {
+    throw Error(ErrorCode::kUnsupported, "The virtual column {} is not supported",
+                ToUpper(name.name));
+  }
+  scope_.ThrowUnknown("", name.name);
+}
+
+Typed ExpressionAnalyzer::Field(const sql::Expression& field) {
+  const sql::Expression& object = *field.children[0];
+  const bool qualified = object.kind == Kind::kField && object.children[0]->kind == Kind::kName;
+  if (object.kind == Kind::kName || qualified) {
+    const std::string_view database = qualified ? object.children[0]->name : std::string_view();
+    if (const auto* column = scope_.Find(database, object.name, field.name, field.position)) {
+      return plan::Reference(*column);
+    }
+    if (!qualified && scope_.HasTable(object.name) &&
+        scope_.Find("", "", object.name, object.position) == nullptr) {
+      scope_.ThrowUnknown(object.name, field.name);
+    }
+  }
+  return ExpressionBuilder::Field(Analyze(object), field.name);
+}
+
+bool ExpressionAnalyzer::IsGenerator(const sql::Expression& expression) {
+  const Function* function =
+      expression.kind == Kind::kCall ? FindFunction(expression.name) : nullptr;
+  return function != nullptr && function->kind == FunctionKind::kTableGenerating;
+}
+
+Typed ExpressionAnalyzer::Generator(const sql::Expression& call) {
+  return At(call, [&] {
+    if (ResolveFunction(call.name).kind != FunctionKind::kTableGenerating) {
+      throw Error(ErrorCode::kSemantic, "{} is not a table-generating function", call.name);
+    }
+    return build_.CallFunction(call.name, Analyze(call.children));
+  });
+}
+
+Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
+  if (const auto* macros = analysis_.environment.macros; macros != nullptr) {
+    if (const auto macro = macros->find(call.name); macro != macros->end()) {
+      return ExpandMacro(call, macro->second);
+    }
+  }
+  if (call.name == "negative" && call.children.size() == 1 && IsNumberLiteral(*call.children[0])) {
+    return AnalyzeLiteral(*call.children[0], true, analysis_.zone());
+  }
+  const Function& function = ResolveFunction(call.name);
+  if (call.window) {
+    if (clause_.windows == nullptr) {
+      throw Error(ErrorCode::kSemantic, "A window function cannot be used in {}", clause_.name);
+    }
+    return clause_.windows->Add(call, function, *this);
+  }
+  if (function.kind == FunctionKind::kAggregate || !call.within_group.empty()) {
+    return Aggregate(call, function);
+  }
+  if (call.distinct) {
+    throw Error(ErrorCode::kSemantic, "DISTINCT needs an aggregate, and {} is not one", call.name);
+  }
+  if (function.kind == FunctionKind::kTableGenerating) {
+    throw Error(ErrorCode::kSemantic,
+                "The table-generating function {} must be the only item of its SELECT", call.name)
+        .Remedy("Use LATERAL VIEW to combine it with other columns.");
+  }
+  if (function.kind == FunctionKind::kSpecialForm) return SpecialForm(call);
+  TypedList arguments = Analyze(call.children);
+  if (call.star) {
+    const auto star = std::make_shared<const sql::Expression>(
+        sql::Expression{.kind = Kind::kStar, .position = call.position});
+    arguments = Analyze(std::span(&star, 1));
+  }
+  if (call.type) arguments.push_back(ExpressionBuilder::Null(*call.type));
+  return build_.CallFunction(call.name, std::move(arguments));
+}
+
+Typed ExpressionAnalyzer::Aggregate(const sql::Expression& call, const Function& function) {
+  if (clause_.grouping == nullptr) {
+    throw Error(ErrorCode::kSemantic, "The aggregate {} cannot be used in {}", call.name,
+                clause_.name);
+  }
+  ExpressionAnalyzer arguments = Within({.name = "the argument of an aggregate"});
+  return BindAggregate(call, function, arguments, [&](plan::Total total, const Type& type) {
+    return clause_.grouping->AddTotal(std::move(total), type, call.name);
+  });
+}
+
+Typed ExpressionAnalyzer::ExpandMacro(const sql::Expression& call, const Macro& macro) {
+  TypedList arguments = Analyze(call.children);
+  if (arguments.size() != macro.parameters.size()) {
+    throw Error(ErrorCode::kWrongArgumentCount, "The macro {} takes {} arguments, not {}",
+                call.name, macro.parameters.size(), arguments.size());
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    arguments[i] = build_.Cast(arguments[i], macro.parameters[i].type);
+  }
+  const Expansion expansion(analysis_, "macro " + call.name);
+  try {
+    return AnalyzeOver(analysis_, *macro.body, "a macro", macro.parameters, arguments);
+  } catch (const Error& error) {
+    throw expansion.Relocate(error);
+  }
+}
+
+Typed ExpressionAnalyzer::Subquery(const sql::Expression& expression) {
+  const plan::NodePtr rows = AnalyzeQueryBlock(analysis_, *expression.subquery, &scope_).plan;
+  if (expression.kind == Kind::kExists) {
+    return MakeExpression(
+        {.kind = plan::ExpressionKind::kExists, .type = TypeKind::kBoolean, .subquery = rows});
+  }
+  if (rows->columns.size() != 1 || expression.children.size() > 1) {
+    throw Error(ErrorCode::kSemantic,
+                "This subquery must have one column, and be compared with one")
+        .Remedy("Use EXISTS to match on several columns.");
+  }
+  if (expression.kind == Kind::kScalarSubquery) {
+    return MakeExpression({.kind = plan::ExpressionKind::kScalarSubquery,
+                           .type = rows->columns[0].type,
+                           .subquery = rows});
+  }
+  const Typed value = Analyze(*expression.children[0]);
+  if (expression.kind == Kind::kInSubquery) return Quantified(Comparison::kEqual, value, rows);
+  const Comparison comparison =
+      FindComparison(expression.name).value_or(Comparison::kNullSafeEqual);
+  if (comparison == Comparison::kNullSafeEqual) {
+    throw Error(ErrorCode::kSemantic, "{} cannot be used with ANY or ALL", expression.name);
+  }
+  if (expression.kind == Kind::kAnySubquery) return Quantified(comparison, value, rows);
+  return ExpressionBuilder::Not(Quantified(Opposite(comparison), value, rows));
+}
+
+Typed ExpressionAnalyzer::Quantified(Comparison comparison, const Typed& value,
+                                     const plan::NodePtr& rows) {
+  const Typed left = build_.Comparable(value, plan::Reference(rows->columns[0])).first;
+  return MakeExpression({.kind = plan::ExpressionKind::kAnySubquery,
+                         .type = TypeKind::kBoolean,
+                         .children = {left},
+                         .comparison = comparison,
+                         .subquery = analysis_.CastColumns(rows, std::span(&left->type, 1))});
+}
+
+Typed AnalyzeOver(Analysis& analysis, const sql::Expression& expression, std::string_view clause,
+                  std::span<const Field> names, const TypedList& values) {
+  Scope nothing({}, nullptr);
+  const auto lookup = [&](const std::string& name) {
+    const std::optional<size_t> position = FindField(names, name);
+    return position ? values[*position] : nullptr;
+  };
+  return ExpressionAnalyzer(analysis, nothing, {.name = clause, .alias = lookup})
+      .Analyze(expression);
+}
+
+}  // namespace skep

@@ -1,0 +1,211 @@
+#include "analyzer/expression_builder.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "functions/intrinsics.h"
+#include "types/coercion.h"
+
+namespace skep {
+namespace {
+
+using plan::ExpressionKind;
+
+std::vector<Argument> AsArguments(const TypedList& expressions) {
+  std::vector<Argument> arguments;
+  arguments.reserve(expressions.size());
+  for (const Typed& expression : expressions) {
+    arguments.push_back({expression->type, expression->IsConstant()
+                                               ? std::optional(expression->value)
+                                               : std::nullopt});
+  }
+  return arguments;
+}
+
+bool Is(const Typed& condition, bool value) {
+  return condition->IsConstant() && !condition->value.IsNull() &&
+         condition->value.boolean() == value;
+}
+
+}  // namespace
+
+Typed MakeExpression(plan::Expression expression) {
+  return std::make_shared<plan::Expression>(std::move(expression));
+}
+
+Typed ExpressionBuilder::Null(const Type& type) { return plan::Constant(Value(), type); }
+
+Typed ExpressionBuilder::Boolean(bool value) {
+  return plan::Constant(Value::Boolean(value), TypeKind::kBoolean);
+}
+
+Typed ExpressionBuilder::Integer(int64_t value, TypeKind kind) {
+  return plan::Constant(Value::Integer(value), kind);
+}
+
+Typed ExpressionBuilder::String(std::string value) {
+  return plan::Constant(Value::Bytes(std::move(value)), TypeKind::kString);
+}
+
+Typed ExpressionBuilder::Cast(const Typed& value, const Type& type) const {
+  if (value->type == type) return value;
+  if (value->type.Is(TypeKind::kVoid) && value->IsConstant()) return Null(type);
+  return Apply("cast", BindCast(value->type, type, context_), {value});
+}
+
+Typed ExpressionBuilder::ToBoolean(const Typed& value) const {
+  return value->type.IsNested() ? Not(IsNull(value)) : Cast(value, TypeKind::kBoolean);
+}
+
+Call ExpressionBuilder::Describe(std::string_view name, const TypedList& arguments) const {
+  return {.name = name, .arguments = AsArguments(arguments), .context = context_};
+}
+
+TypedList ExpressionBuilder::CastArguments(const Binding& binding, TypedList arguments) const {
+  for (size_t i = 0; i < std::min(arguments.size(), binding.arguments.size()); ++i) {
+    arguments[i] = Cast(arguments[i], binding.arguments[i]);
+  }
+  return arguments;
+}
+
+Typed ExpressionBuilder::Apply(std::string name, const Binding& binding, TypedList arguments) {
+  if (!binding.kernel) {
+    const Typed& value = arguments.at(0);
+    if (value->type == binding.result) return value;
+    if (value->IsConstant()) return plan::Constant(value->value, binding.result);
+    return MakeExpression({ExpressionKind::kRetype, binding.result, {value}});
+  }
+  if (binding.deterministic && std::ranges::all_of(arguments, &plan::Expression::IsConstant)) {
+    try {
+      return plan::Constant(Evaluate(*binding.kernel, AsArguments(arguments), binding.result),
+                            binding.result);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails only if a row reaches it
+    }
+  }
+  return MakeExpression({.kind = ExpressionKind::kCall,
+                         .type = binding.result,
+                         .children = std::move(arguments),
+                         .name = std::move(name),
+                         .kernel = binding.kernel,
+                         .deterministic = binding.deterministic,
+                         .propagates_null = binding.propagates_null,
+                         .may_fail = binding.may_fail});
+}
+
+Typed ExpressionBuilder::CallFunction(std::string_view name, TypedList arguments) const {
+  const Function& function = *FindFunction(name);
+  const Binding binding = function.bind(Describe(name, arguments));
+  return Apply(std::string(name), binding, CastArguments(binding, std::move(arguments)));
+}
+
+Typed ExpressionBuilder::Field(const Typed& object, std::string_view name) {
+  const bool of_elements = object->type.Is(TypeKind::kArray);
+  const Type& type = of_elements ? object->type.child(0) : object->type;
+  if (!type.Is(TypeKind::kStruct)) {
+    throw Error(ErrorCode::kSemantic,
+                "'.{}' needs a struct or an array of structs, but follows a value of type {}", name,
+                object->type);
+  }
+  const std::optional<size_t> field = type.FindField(name);
+  if (!field) {
+    std::vector<std::string> names;
+    for (const skep::Field& other : type.children()) names.push_back(other.name);
+    throw Error(ErrorCode::kColumnNotFound, "There is no field '{}' in {}", name, type)
+        .Remedy(SuggestName(name, names));
+  }
+  if (!of_elements) return FieldAt(object, *field);
+  return Apply(fmt::format("field_{}", *field), BindFieldOfElements(object->type, *field),
+               {object});
+}
+
+Typed ExpressionBuilder::FieldAt(const Typed& object, size_t field) {
+  const Type& type = object->type.child(field);
+  if (object->IsConstant()) {
+    return plan::Constant(object->value.IsNull() ? Value() : object->value.items()[field], type);
+  }
+  return MakeExpression(
+      {.kind = ExpressionKind::kField, .type = type, .children = {object}, .field = field});
+}
+
+Typed ExpressionBuilder::Connect(ExpressionKind kind, const TypedList& conditions) {
+  const bool decisive = kind == ExpressionKind::kOr;
+  TypedList kept;
+  for (const Typed& condition : conditions) {
+    if (Is(condition, decisive)) return condition;
+    if (!Is(condition, !decisive)) kept.push_back(condition);
+  }
+  if (kept.empty()) return Boolean(!decisive);
+  if (kept.size() == 1 || std::ranges::all_of(kept, &plan::Expression::IsConstant)) return kept[0];
+  return MakeExpression({kind, TypeKind::kBoolean, std::move(kept)});
+}
+
+Typed ExpressionBuilder::And(const TypedList& conditions) {
+  return Connect(ExpressionKind::kAnd, conditions);
+}
+
+Typed ExpressionBuilder::Or(const TypedList& conditions) {
+  return Connect(ExpressionKind::kOr, conditions);
+}
+
+Typed ExpressionBuilder::Not(const Typed& condition) {
+  if (condition->IsConstant()) {
+    return condition->value.IsNull() ? condition : Boolean(!condition->value.boolean());
+  }
+  return MakeExpression({ExpressionKind::kNot, TypeKind::kBoolean, {condition}});
+}
+
+Typed ExpressionBuilder::IsNull(const Typed& value) {
+  if (value->IsConstant()) return Boolean(value->value.IsNull());
+  return MakeExpression({ExpressionKind::kIsNull, TypeKind::kBoolean, {value}});
+}
+
+Type ExpressionBuilder::Unify(std::span<const Typed> values, std::string_view what) {
+  Type result;
+  for (const Typed& value : values) {
+    const std::optional<Type> common = CommonType(result, value->type);
+    if (!common) {
+      throw Error(ErrorCode::kWrongArgumentType, "The {} have no common type: {} and {}", what,
+                  result, value->type);
+    }
+    result = *common;
+  }
+  return result;
+}
+
+Typed ExpressionBuilder::Case(TypedList parts) const {
+  if (parts.size() % 2 == 0) parts.push_back(Null(TypeKind::kVoid));
+  TypedList results;
+  for (size_t i = 1; i < parts.size(); i += 2) results.push_back(parts[i]);
+  results.push_back(parts.back());
+  const Type type = Unify(results, "results of CASE or IF");
+
+  TypedList kept;
+  Typed otherwise = parts.back();
+  for (size_t i = 0; i + 1 < parts.size(); i += 2) {
+    if (!parts[i]->type.Is(TypeKind::kBoolean) && !parts[i]->type.Is(TypeKind::kVoid)) {
+      throw Error(ErrorCode::kWrongArgumentType, "A condition must be a boolean, not {}",
+                  parts[i]->type);
+    }
+    const Typed condition = ToBoolean(parts[i]);
+    if (Is(condition, true)) {
+      otherwise = parts[i + 1];
+      break;
+    }
+    if (!condition->IsConstant()) kept.insert(kept.end(), {condition, Cast(parts[i + 1], type)});
+  }
+  kept.push_back(Cast(otherwise, type));
+  if (kept.size() == 1) return kept[0];
+  return MakeExpression({ExpressionKind::kCase, type, std::move(kept)});
+}
+
+Typed ExpressionBuilder::Coalesce(TypedList values) const {
+  const Type type = Unify(values, "arguments of coalesce");
+  for (Typed& value : values) value = Cast(value, type);
+  std::erase_if(values,
+                [](const Typed& value) { return value->IsConstant() && value->value.IsNull(); });
+  if (values.empty()) return Null(type);
+  if (values.size() == 1 || values[0]->IsConstant()) return values[0];
+  return MakeExpression({ExpressionKind::kCoalesce, type, std::move(values)});
+}
+
+}  // namespace skep

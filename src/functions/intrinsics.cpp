@@ -1,0 +1,44 @@
+#include "functions/intrinsics.h"
+
+#include "common/error.h"
+#include "functions/declare.h"
+#include "types/decimal.h"
+#include "vector/per_row.h"
+
+namespace skep {
+
+Binding BindFieldOfElements(const Type& array, size_t field) {
+  const Type result = Type::Array(array.child(0).child(field));
+  return Strict({}, result, PerValueRow({array}, result, [field](std::span<const Value> arguments) {
+                  if (arguments[0].IsNull()) return Value();
+                  std::vector<Value> fields;
+                  for (const Value& element : arguments[0].items()) {
+                    fields.push_back(element.IsNull() ? Value() : element.items()[field]);
+                  }
+                  return Value::Items(std::move(fields));
+                }));
+}
+
+Binding BindDecimalOrder(const Type& left, const Type& right) {
+  const int scale = std::max(left.scale(), right.scale());
+  return Strict({}, kInt,
+                PerRow([scale, left_scale = left.scale(), right_scale = right.scale()](
+                           Int128 a, Int128 b) -> int32_t {
+                  const auto x = Rescale(a, left_scale, Type::kMaxPrecision, scale);
+                  const auto y = Rescale(b, right_scale, Type::kMaxPrecision, scale);
+                  // The one that overflows at the finer scale has the greater magnitude.
+                  if (!x) return a < 0 ? -1 : 1;
+                  if (!y) return b < 0 ? 1 : -1;
+                  return static_cast<int32_t>(*x > *y) - static_cast<int32_t>(*x < *y);
+                }));
+}
+
+Binding BindConstraintCheck(std::string message) {
+  return {.result = kBoolean, .kernel = PerRow([message = std::move(message)](bool holds) {
+                                if (!holds)
+                                  throw Error(ErrorCode::kConstraintViolated, "{}", message);
+                                return true;
+                              })};
+}
+
+}  // namespace skep

@@ -13,6 +13,8 @@
 
 namespace skep {
 
+class Runtime;
+
 // Runs typed plans, one at a time. DuckDB starts on first use. All failures are thrown as Error.
 class Engine {
  public:
@@ -36,14 +38,14 @@ class Engine {
   // The lines of EXPLAIN; with `analyze`, it runs the plan and adds what it measured.
   std::vector<std::string> Explain(const plan::Node& plan, const Settings& settings, bool analyze);
 
-  // These two are safe on any thread. After Cancel, every call throws kCancelled until Resume.
+  // These three are safe on any thread. After Cancel, every call throws kCancelled until Resume.
   void Cancel();
+  void ThrowIfCancelled() const;
   std::optional<double> Progress() const;
   // To be called at the start of each statement.
   void Resume();
 
  private:
-  class Runtime;
   std::unique_ptr<Runtime> runtime_;
 };
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "vector/physical.h"
+
+// The only scalar functions that Skep adds to DuckDB. Each takes a number from QueryState first.
+namespace skep {
+
+// skep_call(n, arguments...) runs the kernel of QueryState::calls[n].
+inline constexpr const char* kCallFunction = "skep_call";
+duckdb::ScalarFunction CallFunction();
+
+// skep_constant(n) binds to QueryState::constants[n]; DuckDB's own literals are text.
+inline constexpr const char* kConstantFunction = "skep_constant";
+duckdb::ScalarFunction ConstantFunction();
+
+}  // namespace skep

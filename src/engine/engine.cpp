@@ -1,0 +1,114 @@
+#include "engine/engine.h"
+
+#include <chrono>
+#include <limits>
+#include <set>
+
+#include "engine/execution.h"
+#include "engine/scan/scan_scope.h"
+#include "engine/writer_pool.h"
+
+namespace skep {
+namespace {
+
+// The plan's rows as arguments of the pool, under an aggregate that makes DuckDB compute them all.
+plan::NodePtr Draining(const plan::Node& rows, std::shared_ptr<const Kernel> pool) {
+  plan::Expression write{.kind = plan::ExpressionKind::kCall,
+                         .type = TypeKind::kBoolean,
+                         .name = "write rows",
+                         .kernel = std::move(pool),
+                         .deterministic = false,
+                         .may_fail = true};
+  for (const plan::Column& column : rows.columns) write.children.push_back(plan::Reference(column));
+  plan::Aggregate drain;
+  drain.totals.push_back(
+      {Accumulator::kMax, {std::make_shared<plan::Expression>(std::move(write))}});
+  return plan::MakeNode(std::move(drain), {std::make_shared<plan::Node>(rows)},
+                        {{std::numeric_limits<plan::ColumnId>::max(), TypeKind::kBoolean}});
+}
+
+// The one row of a plan that has nothing to compute, such as SELECT 1, needs no DuckDB.
+std::optional<std::vector<std::vector<Value>>> ConstantRow(const plan::Node& node) {
+  const auto* project = std::get_if<plan::Project>(&node.op);
+  if (project == nullptr || !node.inputs[0]->columns.empty() ||
+      !std::holds_alternative<plan::Values>(node.inputs[0]->op)) {
+    return std::nullopt;
+  }
+  std::vector<std::vector<Value>> columns;
+  for (const plan::ExpressionPtr& expression : project->expressions) {
+    if (!expression->IsConstant()) return std::nullopt;
+    columns.push_back({expression->value});
+  }
+  return columns;
+}
+
+void DescribeScans(const QueryState& state, std::vector<std::string>& lines) {
+  std::set<TableSource*> shown;
+  for (const auto& scope : state.scopes) {
+    if (!shown.insert(scope->table().get()).second) continue;
+    const TableSource::Counters& counters = scope->table()->counters();
+    lines.push_back(fmt::format(
+        "Scan {}: files read {}; sections read {}, skipped {}; rows examined {}, returned {}",
+        scope->table()->name(), counters.files.load(), counters.sections_read.load(),
+        counters.sections_skipped.load(), counters.rows_decoded.load(),
+        counters.rows_returned.load()));
+  }
+}
+
+}  // namespace
+
+Engine::Engine() : runtime_(std::make_unique<Runtime>()) {}
+Engine::~Engine() = default;
+
+void Engine::Read(const plan::Node& plan, const Settings& settings, const RowHandler& handler) {
+  if (const auto row = ConstantRow(plan)) {
+    handler(*row);
+    return;
+  }
+  std::vector<std::vector<Value>> columns(plan.columns.size());
+  Execution(*runtime_, settings).Run(plan, [&](DataChunk& chunk) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      ReadValues(chunk.data[i], plan.columns[i].type, chunk.size(), columns[i]);
+    }
+    handler(columns);
+  });
+}
+
+int64_t Engine::Write(const plan::Node& plan, const Settings& settings,
+                      const WriterFactory& factory) {
+  const auto pool = std::make_shared<WriterPool>(factory);
+  if (plan::IsOrdered(plan)) {
+    const Kernel::Body write = pool->Instantiate();
+    Vector ignored(duckdb::LogicalType::BOOLEAN);
+    Execution(*runtime_, settings).Run(plan, [&](DataChunk& chunk) { write(chunk, ignored); });
+  } else {
+    Execution(*runtime_, settings).Run(*Draining(plan, pool), [](DataChunk&) {});
+  }
+  return pool->Close();
+}
+
+std::vector<std::string> Engine::Explain(const plan::Node& plan, const Settings& settings,
+                                         bool analyze) {
+  std::vector<std::string> lines = plan::Describe(plan);
+  if (settings.GetBool("skep.explain.operators", false)) {
+    const std::string drawing = Execution(*runtime_, settings).Draw(plan, analyze);
+    for (const std::string_view line : SplitAt(drawing, '\n')) lines.emplace_back(line);
+  }
+  if (analyze) {
+    Execution execution(*runtime_, settings);
+    const auto start = std::chrono::steady_clock::now();
+    idx_t rows = 0;
+    execution.Run(plan, [&](DataChunk& chunk) { rows += chunk.size(); });
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    DescribeScans(execution.state(), lines);
+    lines.push_back(fmt::format("Rows: {}, in {:.3f} seconds", rows, time.count()));
+  }
+  return lines;
+}
+
+void Engine::Cancel() { runtime_->Cancel(); }
+void Engine::ThrowIfCancelled() const { runtime_->ThrowIfCancelled(); }
+std::optional<double> Engine::Progress() const { return runtime_->Progress(); }
+void Engine::Resume() { runtime_->Resume(); }
+
+}  // namespace skep

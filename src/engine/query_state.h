@@ -1,0 +1,50 @@
+#pragma once
+
+#include <duckdb/main/client_context_state.hpp>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "common/error.h"
+#include "plan/expression.h"
+#include "vector/physical.h"
+
+namespace skep {
+
+class ScanScope;
+
+// The objects that one query's DuckDB tree refers to by number. DuckDB copies plans by serialising
+// them and binding again, so its tree cannot hold pointers.
+class QueryState final : public duckdb::ClientContextState {
+ public:
+  static QueryState& Of(duckdb::ClientContext& context);
+
+  // Filled while the query is planned, on one thread.
+  std::vector<plan::ExpressionPtr> calls;
+  std::vector<duckdb::Value> constants;
+  std::vector<std::shared_ptr<ScanScope>> scopes;
+
+  // Runs code that DuckDB calls. DuckDB keeps only an exception's text, and takes some kinds as a
+  // reason to shut down, so an Error travels through it as a ticket that Rethrow redeems.
+  template <typename Body>
+  decltype(auto) Guard(Body&& body) {
+    try {
+      return body();
+    } catch (const Error& error) {
+      ThrowTicket(error);
+    }
+  }
+  [[noreturn]] void Rethrow(const duckdb::ErrorData& failure);
+
+ private:
+  [[noreturn]] void ThrowTicket(const Error& error);
+
+  std::mutex mutex_;
+  std::vector<Error> errors_;
+};
+
+duckdb::Value ToDuckValue(const Value& value, const Type& type);
+Value FromDuckValue(const duckdb::Value& value, const Type& type);
+
+}  // namespace skep

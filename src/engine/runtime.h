@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "common/settings.h"
+#include "vector/physical.h"
+
+namespace skep {
+
+// The DuckDB instance behind an Engine, and the queries that are running on it.
+class Runtime {
+ public:
+  // A connection that Cancel reaches for as long as it lives.
+  class Connection {
+   public:
+    Connection(Runtime& runtime, const Settings& settings);
+    ~Connection();
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+
+    duckdb::Connection* operator->() { return &connection_; }
+
+   private:
+    Runtime& runtime_;
+    duckdb::Connection connection_;
+  };
+
+  Runtime() = default;
+  ~Runtime();
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+
+  void Cancel();
+  void Resume() { cancelled_ = false; }
+  void ThrowIfCancelled() const;
+  std::optional<double> Progress() const;
+
+ private:
+  struct Limits {
+    int64_t threads = 0;
+    int64_t memory = 0;  // 0 leaves DuckDB's share of the machine
+    std::string spill_parent;
+
+    bool operator==(const Limits&) const = default;
+  };
+
+  // Starts DuckDB, or starts it again if the settings have changed.
+  duckdb::DuckDB& Database(const Settings& settings);
+  void Stop();
+
+  Limits limits_;
+  std::string spill_directory_;
+  std::unique_ptr<duckdb::DuckDB> database_;
+
+  std::atomic<bool> cancelled_ = false;
+  mutable std::mutex mutex_;
+  std::vector<duckdb::Connection*> running_;
+};
+
+}  // namespace skep

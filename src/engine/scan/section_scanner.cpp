@@ -1,0 +1,153 @@
+#include "engine/scan/section_scanner.h"
+
+#include <duckdb/main/client_context.hpp>
+#include <roaring/roaring64map.hh>
+
+namespace skep {
+namespace {
+
+constexpr size_t kBatchesPerReorder = 8;
+
+}  // namespace
+
+SectionScanner::SectionScanner(
+    duckdb::ClientContext& context, TableSource& table, SectionQueue& queue,
+    const std::vector<std::pair<size_t, const duckdb::TableFilter*>>& filters,
+    std::vector<size_t> outputs)
+    : context_(context),
+      table_(table),
+      queue_(queue),
+      outputs_(std::move(outputs)),
+      is_output_(queue.columns().size()),
+      filter_slots_(queue.columns().size()) {
+  for (const size_t column : outputs_) is_output_[column] = true;
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const auto& [column, filter] : filters) {
+    const Type& type = table.columns()[queue.columns()[column].column].type;
+    filter_slots_[column] = types.size();
+    types.push_back(PhysicalType(type));
+    filters_.push_back({column, RowFilter(context, *filter, type)});
+  }
+  if (!types.empty()) filtered_.Initialize(context, types);
+}
+
+idx_t SectionScanner::Next(DataChunk& output) {
+  while (true) {
+    if (!reader_) {
+      std::optional<SectionTask> task = queue_.Take();
+      if (!task) return 0;
+      task_ = std::move(*task);
+    }
+    const idx_t rows = table_.Reading(*task_.file->split, [&] {
+      if (!reader_) StartSection();
+      return reader_ ? NextInSection(output) : 0;
+    });
+    if (rows > 0) return rows;
+    reader_.reset();
+  }
+}
+
+void SectionScanner::StartSection() {
+  const OpenFile& file = *task_.file;
+  active_filters_.clear();
+  for (Filter& filter : filters_) {
+    const OpenFile::Source& source = file.sources[filter.column];
+    if (source.adapter) {
+      active_filters_.push_back(&filter);
+    } else if (!filter.rows.Passes(source.constant)) {
+      ++table_.counters().sections_skipped;
+      return;
+    }
+  }
+  batches_ = 0;
+  const auto& deleted = file.split->deleted;
+  deleted_ = deleted ? deleted->InSection(*file.reader, task_.section) : nullptr;
+  reader_ = file.reader->Read(task_.section, file.requests);
+  ++table_.counters().sections_read;
+}
+
+idx_t SectionScanner::NextInSection(DataChunk& output) {
+  for (Batch batch = reader_->Next(); batch.rows > 0; batch = reader_->Next()) {
+    context_.InterruptCheck();
+    table_.counters().rows_decoded += static_cast<int64_t>(batch.rows);
+    const Selection rows = ApplyFilters(LiveRows(batch));
+    if (rows.count == 0) continue;
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const size_t column = outputs_[i];
+      const OpenFile::Source& source = task_.file->sources[column];
+      if (!source.adapter) {
+        SetConstant(source.constant, table_.columns()[queue_.columns()[column].column].type,
+                    rows.count, output.data[i]);
+      } else if (const std::optional<size_t> slot = filter_slots_[column]) {
+        output.data[i].Reference(filtered_.data[*slot]);
+      } else {
+        Decode(column, rows, output.data[i]);
+      }
+    }
+    table_.counters().rows_returned += static_cast<int64_t>(rows.count);
+    return rows.count;
+  }
+  return 0;
+}
+
+Selection SectionScanner::LiveRows(const Batch& batch) {
+  if (!deleted_) return {nullptr, batch.rows};
+  const auto first = static_cast<uint64_t>(batch.first_row);
+  auto deleted = deleted_->begin();
+  const auto end = deleted_->end();
+  if (!deleted.move_equalorlarger(first) || *deleted >= first + batch.rows) {
+    return {nullptr, batch.rows};
+  }
+  size_t count = 0;
+  for (uint32_t row = 0; row < batch.rows; ++deleted) {
+    const bool more = deleted != end && *deleted < first + batch.rows;
+    for (const uint64_t stop = more ? *deleted - first : batch.rows; row < stop; ++row) {
+      offsets_[count++] = row;
+    }
+    if (!more) break;
+    ++row;
+  }
+  return {offsets_.data(), count};
+}
+
+Selection SectionScanner::ApplyFilters(Selection rows) {
+  if (active_filters_.empty()) return rows;
+  if (batches_++ % kBatchesPerReorder == 0) {
+    std::ranges::sort(active_filters_, {},
+                      [](const Filter* filter) { return filter->rows.Rank(); });
+  }
+  filtered_.Reset();
+  const auto vector_of = [&](const Filter& filter) -> Vector& {
+    return filtered_.data[&filter - filters_.data()];
+  };
+  for (size_t i = 0; i < active_filters_.size() && rows.count > 0; ++i) {
+    Filter& filter = *active_filters_[i];
+    Decode(filter.column, rows, vector_of(filter));
+    duckdb::SelectionVector passed;
+    const idx_t kept = filter.rows.Select(vector_of(filter), rows.count, passed);
+    if (kept == rows.count) continue;
+    for (idx_t row = 0; row < kept; ++row) {
+      offsets_[row] = static_cast<uint32_t>(rows[passed.get_index(row)]);
+    }
+    rows = {offsets_.data(), kept};
+    for (size_t done = 0; done <= i && kept > 0; ++done) {
+      const Filter& earlier = *active_filters_[done];
+      if (is_output_[earlier.column]) vector_of(earlier).Slice(passed, kept);
+    }
+  }
+  return rows;
+}
+
+void SectionScanner::Decode(size_t column, Selection rows, Vector& out) {
+  const OpenFile::Source& source = task_.file->sources[column];
+  if (!source.adapter) return;
+  if (source.adapter->IsIdentity()) {
+    reader_->Read(source.request, rows, out);
+    return;
+  }
+  Vector stored(PhysicalType(source.adapter->request_type()));
+  reader_->Read(source.request, rows, stored);
+  source.adapter->Convert(stored, rows.count, out);
+}
+
+}  // namespace skep

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "engine/scan/row_filter.h"
+#include "engine/scan/section_queue.h"
+
+namespace skep {
+
+// One thread of a scan. In each batch it drops deleted rows, decodes the filtered columns one by
+// one for the rows that are left, and only then decodes the other columns.
+class SectionScanner {
+ public:
+  // Both `filters` and `outputs` refer to positions in the queue's columns.
+  SectionScanner(duckdb::ClientContext& context, TableSource& table, SectionQueue& queue,
+                 const std::vector<std::pair<size_t, const duckdb::TableFilter*>>& filters,
+                 std::vector<size_t> outputs);
+
+  // Fills the leading columns of `output`, and returns its number of rows: 0 at the end.
+  idx_t Next(DataChunk& output);
+  // The SectionTask::ordinal of the last rows returned.
+  size_t ordinal() const { return task_.ordinal; }
+
+ private:
+  struct Filter {
+    size_t column = 0;
+    RowFilter rows;
+  };
+
+  void StartSection();
+  idx_t NextInSection(DataChunk& output);
+  Selection LiveRows(const Batch& batch);
+  Selection ApplyFilters(Selection rows);
+  void Decode(size_t column, Selection rows, Vector& out);
+
+  duckdb::ClientContext& context_;
+  TableSource& table_;
+  SectionQueue& queue_;
+  std::vector<Filter> filters_;
+  std::vector<size_t> outputs_;
+  std::vector<bool> is_output_;
+
+  SectionTask task_;
+  std::unique_ptr<BatchReader> reader_;
+  std::shared_ptr<const roaring::Roaring64Map> deleted_;
+  std::vector<Filter*> active_filters_;              // those on decoded columns, cheapest first
+  std::vector<std::optional<size_t>> filter_slots_;  // by column: its vector in `filtered_`
+  DataChunk filtered_;
+  std::array<uint32_t, kBatchRows> offsets_{};
+  size_t batches_ = 0;
+};
+
+}  // namespace skep

@@ -1,0 +1,60 @@
+#include "engine/scan/table_source.h"
+
+#include <algorithm>
+
+namespace skep {
+namespace {
+
+// The leading bytes of a file, as a file.
+class FilePrefix final : public InputFile {
+ public:
+  FilePrefix(std::shared_ptr<const InputFile> file, int64_t size)
+      : file_(std::move(file)), size_(size) {}
+
+  const std::string& path() const override { return file_->path(); }
+  int64_t size() const override { return size_; }
+  void ReadAt(int64_t offset, std::span<char> out) const override { file_->ReadAt(offset, out); }
+
+ private:
+  std::shared_ptr<const InputFile> file_;
+  int64_t size_;
+};
+
+}  // namespace
+
+TableSource::TableSource(const plan::Scan& scan)
+    : name_(scan.table), snapshot_(scan.snapshot), columns_(snapshot_->schema()) {
+  columns_.push_back({.name = "input__file__name", .type = TypeKind::kString});
+}
+
+std::optional<size_t> TableSource::PartitionPosition(size_t column) const {
+  const std::vector<size_t>& partition_columns = snapshot_->partition_columns();
+  const auto found = std::ranges::find(partition_columns, column);
+  if (found == partition_columns.end()) return std::nullopt;
+  return found - partition_columns.begin();
+}
+
+std::shared_ptr<const FileReader> TableSource::Open(const Split& split, bool keep) {
+  auto key = std::pair(split.file.path, split.layout);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
+  }
+  std::shared_ptr<const InputFile> file = FileSystem::For(split.file.path).Open(split.file.path);
+  if (split.readable_bytes) file = std::make_shared<FilePrefix>(file, *split.readable_bytes);
+  auto reader = split.layout->format->Open(std::move(file), split.layout->options);
+  if (keep) {
+    const std::scoped_lock lock(mutex_);
+    kept_.emplace(std::move(key), reader);
+  }
+  return reader;
+}
+
+void TableSource::Locate(const Split& split, Error& error) const {
+  if (std::string_view(error.what()).find(split.file.path) == std::string_view::npos) {
+    error.In("file " + split.file.path);
+  }
+  error.In("table " + name_);
+}
+
+}  // namespace skep

@@ -10,6 +10,7 @@ from pathlib import Path
 from scripts import cache, conda, setup_duckdb
 
 BENCH = cache.ROOT / "bench"
+INTEROP = cache.ROOT / "tests" / "interop"
 
 
 def set_up_build() -> None:
@@ -21,29 +22,45 @@ def set_up_tools() -> Path:
     return conda.provide("tools", cache.ROOT / "scripts" / "tools.yml")
 
 
+def provide_jars(name: str, pom: Path, maven: Path) -> None:
+    """`maven` is a conda environment that has Maven."""
+
+    def fetch_jars(folder: Path) -> None:
+        goal = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
+        subprocess.run(
+            [maven / "bin" / "mvn", "-B", "-q", "-f", pom, *goal, f"-DoutputDirectory={folder}"],
+            # The user's own Java, if there is one, knows which certificates they trust.
+            env={**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{maven / 'bin'}"},
+            check=True,
+        )
+
+    cache.provide(name, pom.read_text().splitlines(), fetch_jars)
+
+
 def set_up_bench() -> None:
     tools = set_up_tools()
     trino = conda.provide("trino", BENCH / "trino.yml")
-    requirements, pom = BENCH / "requirements.txt", BENCH / "pom.xml"
+    requirements = BENCH / "requirements.txt"
 
     def install_peers(folder: Path) -> None:
         subprocess.run([tools / "bin" / "python", "-m", "venv", folder], check=True)
         conda.pip("install", "-r", requirements, python=folder / "bin" / "python")
 
-    def fetch_jars(folder: Path) -> None:
-        goal = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
-        subprocess.run(
-            [trino / "bin" / "mvn", "-B", "-q", "-f", pom, *goal, f"-DoutputDirectory={folder}"],
-            # The user's own Java, if there is one, knows which certificates they trust.
-            env={**os.environ, "PATH": f"{os.environ['PATH']}{os.pathsep}{trino / 'bin'}"},
-            check=True,
-        )
-
     cache.provide("peers", requirements.read_text().split(), install_peers)
-    cache.provide("spark-jars", pom.read_text().splitlines(), fetch_jars)
+    provide_jars("spark-jars", BENCH / "pom.xml", trino)
 
 
-JOBS = {"build": set_up_build, "tools": set_up_tools, "bench": set_up_bench}
+def set_up_interop() -> None:
+    set_up_tools()
+    provide_jars("hive-jars", INTEROP / "pom.xml", conda.provide("java", INTEROP / "java.yml"))
+
+
+JOBS = {
+    "build": set_up_build,
+    "tools": set_up_tools,
+    "bench": set_up_bench,
+    "interop": set_up_interop,
+}
 
 
 def main() -> None:

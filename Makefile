@@ -11,8 +11,8 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 BIN := $(SKEP_CACHE)/toolchain/bin
 NINJA := "$(BIN)/ninja" -C $(BUILD) -j $(JOBS)
 
-.PHONY: build run test conformance lint format install bench clean
-.PHONY: skep setup-build setup-tools setup-bench
+.PHONY: build run test conformance interop lint format install bench clean
+.PHONY: skep setup-build setup-tools setup-bench setup-interop
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -23,7 +23,7 @@ skep: $(BUILD)/build.ninja
 
 run: skep
 	@rm -rf $(BUILD)/tour
-	@$(BUILD)/bin/skep --warehouse $(BUILD)/tour --outputformat=table -S \
+	@$(BUILD)/bin/skep --warehouse $(BUILD)/tour --outputformat=table --verbose \
 	  --hivevar examples="$(CURDIR)/examples" -f examples/tour.sql
 	@echo "To go on from here: $(BUILD)/bin/skep --warehouse $(BUILD)/tour"
 
@@ -39,6 +39,9 @@ conformance: skep setup-tools
 	  "$(SKEP_CACHE)/tools/bin/python" $(CONFORMANCE)/run_$$suite.py --skep $(BUILD)/bin/skep \
 	    --passing tests/conformance/$$suite.txt || status=1; \
 	done; exit $$status
+
+interop: skep setup-interop
+	@SKEP=$(BUILD)/bin/skep "$(SKEP_CACHE)/tools/bin/python" -m pytest tests/interop $(ARGS)
 
 lint: $(BUILD)/build.ninja setup-tools
 	@$(NINJA) --quiet build.ninja
@@ -59,5 +62,5 @@ clean:
 $(BUILD)/build.ninja: CMakePresets.json | setup-build
 	@PATH="$(BIN):$$PATH" "$(BIN)/cmake" --preset $(PRESET) --log-level=WARNING
 
-setup-build setup-tools setup-bench: setup-%:
+setup-build setup-tools setup-bench setup-interop: setup-%:
 	@$(PYTHON) -m scripts.setup $*

@@ -85,6 +85,7 @@ std::optional<Options> ParseOptions(int argc, const char* const* argv) {
   app.add_option("--showHeader", options.show_header, "Whether to print the columns' names")
       ->option_text("BOOL");
   app.add_flag("-S,--silent", options.silent, "Leave only errors on standard error");
+  app.add_flag("-v,--verbose", options.verbose, "Echo each statement to standard error");
   app.add_flag("--force", options.force, "Go on after a statement fails");
 
   try {

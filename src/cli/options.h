@@ -18,6 +18,7 @@ struct Options {
   OutputFormat format = OutputFormat::kHive;
   std::optional<bool> show_header;  // unset: as is usual for the format
   bool silent = false;
+  bool verbose = false;
   bool force = false;
 };
 

@@ -92,6 +92,7 @@ Flow ScriptRunner::RunStatement(const sql::ScriptStatement& statement, std::stri
     const std::string command = ToLower(trimmed.substr(0, trimmed.find_first_of(" \t\r\n")));
     const std::string_view argument = Trim(trimmed.substr(command.size()));
     if (command.empty()) return Flow::kContinue;
+    if (options_.verbose) console_.Say(fmt::format("\n{};", trimmed));
     if ((command == "quit" || command == "exit") && argument.empty()) return Flow::kQuit;
     if (command == "source") {
       if (argument.empty()) throw Error(ErrorCode::kSyntax, "SOURCE needs the path of a script");

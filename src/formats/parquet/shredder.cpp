@@ -1,0 +1,227 @@
+#include "formats/parquet/shredder.h"
+
+#include <parquet/column_writer.h>
+#include <parquet/file_writer.h>
+
+#include <array>
+#include <vector>
+
+#include "formats/parquet/bytes.h"
+#include "formats/parquet/leaf_type.h"
+#include "formats/parquet/time_rules.h"
+#include "types/calendar.h"
+#include "types/datetime_text.h"
+#include "types/decimal.h"
+
+namespace skep::parquet_format {
+namespace {
+
+using duckdb::hugeint_t;
+using duckdb::RecursiveUnifiedVectorFormat;
+using duckdb::UnifiedVectorFormat;
+
+// One part of a column: an entry for each of its rows, and for each NULL or empty list around it.
+struct Entries {
+  static constexpr uint32_t kNoRow = ~uint32_t{0};
+
+  std::vector<int16_t> repetition;
+  std::vector<int16_t> definition;
+  std::vector<uint32_t> rows;  // in the part's vector
+  int16_t depth = 0;           // in lists
+
+  void Add(int16_t repetition_level, int16_t definition_level, uint32_t row) {
+    repetition.push_back(repetition_level);
+    definition.push_back(definition_level);
+    rows.push_back(row);
+  }
+};
+
+// Gives a level to the rows that are not NULL, and points them at their place in the vector's data.
+void Resolve(const UnifiedVectorFormat& vector, bool is_map_key, Entries& entries) {
+  for (size_t i = 0; i < entries.rows.size(); ++i) {
+    uint32_t& row = entries.rows[i];
+    if (row == Entries::kNoRow) continue;
+    row = static_cast<uint32_t>(vector.sel->get_index(row));
+    if (vector.validity.RowIsValid(row)) {
+      if (!is_map_key) ++entries.definition[i];
+    } else if (is_map_key) {
+      throw Error(ErrorCode::kInvalidValue, "Parquet cannot store a map with a NULL key");
+    } else {
+      row = Entries::kNoRow;
+    }
+  }
+}
+
+Entries ElementsOf(const UnifiedVectorFormat& vector, const Entries& lists) {
+  const auto* ranges = UnifiedVectorFormat::GetData<duckdb::list_entry_t>(vector);
+  Entries elements{.depth = static_cast<int16_t>(lists.depth + 1)};
+  for (size_t i = 0; i < lists.rows.size(); ++i) {
+    if (lists.rows[i] == Entries::kNoRow || ranges[lists.rows[i]].length == 0) {
+      elements.Add(lists.repetition[i], lists.definition[i], Entries::kNoRow);
+      continue;
+    }
+    const duckdb::list_entry_t range = ranges[lists.rows[i]];
+    for (idx_t k = 0; k < range.length; ++k) {
+      elements.Add(k == 0 ? lists.repetition[i] : elements.depth,
+                   static_cast<int16_t>(lists.definition[i] + 1),
+                   static_cast<uint32_t>(range.offset + k));
+    }
+  }
+  return elements;
+}
+
+parquet::Int96 ToInt96(hugeint_t timestamp) {
+  const auto [day, nanos] = SplitNanos(FromHuge(timestamp), kNanosPerDay);
+  return {{static_cast<uint32_t>(nanos), static_cast<uint32_t>(nanos >> 32),
+           static_cast<uint32_t>(day + kJulianDayOf1970)}};
+}
+
+// Choosing the unit is asking for the rounding, but not for Hive's NULL when the value overflows.
+int64_t ToUnits(hugeint_t timestamp, int64_t unit) {
+  const Int128 nanos = FromHuge(timestamp);
+  if (unit == 1 && !FitsInt64(nanos)) {
+    std::string text;
+    AppendTimestamp(nanos, text);
+    throw Error(ErrorCode::kInvalidValue, "Parquet cannot store {} in 64 bits of nanoseconds", text)
+        .Remedy("SET hive.parquet.write.int64.timestamp=false.");
+  }
+  return SplitNanos(nanos, unit).whole;
+}
+
+class LeafWriter {
+ public:
+  LeafWriter(const UnifiedVectorFormat& vector, const Entries& entries,
+             parquet::ColumnWriter& column)
+      : vector_(vector), entries_(entries), column_(column) {}
+
+  void Write(const Type& type) const {
+    switch (type.kind()) {
+      case TypeKind::kBoolean:
+        WriteAs<parquet::BooleanType, bool>();
+        break;
+      case TypeKind::kTinyInt:
+        WriteAs<parquet::Int32Type, int8_t>();
+        break;
+      case TypeKind::kSmallInt:
+        WriteAs<parquet::Int32Type, int16_t>();
+        break;
+      case TypeKind::kInt:
+      case TypeKind::kDate:
+        WriteAs<parquet::Int32Type, int32_t>();
+        break;
+      case TypeKind::kBigInt:
+        WriteAs<parquet::Int64Type, int64_t>();
+        break;
+      case TypeKind::kFloat:
+        WriteAs<parquet::FloatType, float>();
+        break;
+      case TypeKind::kDouble:
+        WriteAs<parquet::DoubleType, double>();
+        break;
+      case TypeKind::kDecimal:
+        WriteDecimals(type);
+        break;
+      case TypeKind::kTimestamp:
+      case TypeKind::kInstant:
+        WriteTimestamps();
+        break;
+      default:
+        WriteAs<parquet::ByteArrayType, duckdb::string_t>(
+            [](const duckdb::string_t& text) { return parquet::ByteArray(View(text)); });
+    }
+  }
+
+ private:
+  template <typename Physical, typename T, typename Convert = std::identity>
+  void WriteAs(Convert convert = {}) const {
+    const T* data = UnifiedVectorFormat::GetData<T>(vector_);
+    Scratch<typename Physical::c_type> values;
+    auto* next = values.Reserve(entries_.rows.size());
+    for (const uint32_t row : entries_.rows) {
+      if (row != Entries::kNoRow) *next++ = convert(data[row]);
+    }
+    dynamic_cast<parquet::TypedColumnWriter<Physical>&>(column_).WriteBatch(
+        std::ssize(entries_.rows), entries_.definition.data(), entries_.repetition.data(),
+        values.data());
+  }
+
+  void WriteDecimals(const Type& type) const {
+    Scratch<std::array<uint64_t, 2>> big_endian;
+    auto* next = big_endian.Reserve(entries_.rows.size());
+    const int width = column_.descr()->type_length();
+    const auto store = [&](Int128 value) {
+      *next = {__builtin_bswap64(static_cast<uint64_t>(value >> 64)),
+               __builtin_bswap64(static_cast<uint64_t>(value))};
+      return parquet::FixedLenByteArray(reinterpret_cast<const uint8_t*>(++next) - width);
+    };
+    if (type.precision() <= Type::kMaxShortPrecision) {
+      WriteAs<parquet::FLBAType, int64_t>(store);
+    } else {
+      WriteAs<parquet::FLBAType, hugeint_t>(
+          [&](hugeint_t value) { return store(FromHuge(value)); });
+    }
+  }
+
+  void WriteTimestamps() const {
+    if (column_.type() == parquet::Type::INT96) {
+      WriteAs<parquet::Int96Type, hugeint_t>(ToInt96);
+      return;
+    }
+    const int64_t unit = NanosPerUnit(*column_.descr());
+    WriteAs<parquet::Int64Type, hugeint_t>(
+        [unit](hugeint_t value) { return ToUnits(value, unit); });
+  }
+
+  const UnifiedVectorFormat& vector_;
+  const Entries& entries_;
+  parquet::ColumnWriter& column_;
+};
+
+class Shredder {
+ public:
+  explicit Shredder(parquet::RowGroupWriter& row_group) : row_group_(row_group) {}
+
+  void Write(const RecursiveUnifiedVectorFormat& vector, const Type& type, Entries entries,
+             bool is_map_key = false) {
+    Resolve(vector.unified, is_map_key, entries);
+    if (type.Is(TypeKind::kStruct)) {
+      for (size_t i = 0; i < type.children().size(); ++i) {
+        Write(vector.children[i], type.child(i), entries);
+      }
+    } else if (type.Is(TypeKind::kArray)) {
+      Write(vector.children[0], type.child(0), ElementsOf(vector.unified, entries));
+    } else if (type.Is(TypeKind::kMap)) {
+      const RecursiveUnifiedVectorFormat& pairs = vector.children[0];
+      Entries elements = ElementsOf(vector.unified, entries);
+      Resolve(pairs.unified, /*is_map_key=*/true, elements);
+      Write(pairs.children[0], type.child(0), elements, /*is_map_key=*/true);
+      Write(pairs.children[1], type.child(1), std::move(elements));
+    } else {
+      LeafWriter(vector.unified, entries, *row_group_.column(next_column_++)).Write(type);
+    }
+  }
+
+ private:
+  parquet::RowGroupWriter& row_group_;
+  int next_column_ = 0;
+};
+
+}  // namespace
+
+void WriteRows(const DataChunk& chunk, const Schema& schema, parquet::RowGroupWriter& row_group) {
+  Entries rows;
+  for (uint32_t row = 0; row < chunk.size(); ++row) rows.Add(0, 0, row);
+  Shredder shredder(row_group);
+  for (size_t i = 0; i < schema.size(); ++i) {
+    RecursiveUnifiedVectorFormat vector;
+    Vector::RecursiveToUnifiedFormat(chunk.data[i], vector);
+    try {
+      shredder.Write(vector, schema[i].type, rows);
+    } catch (Error& error) {
+      error.In("column " + schema[i].name);
+      throw;
+    }
+  }
+}
+
+}  // namespace skep::parquet_format

@@ -1,0 +1,198 @@
+#include "formats/parquet/value_reader.h"
+
+#include "formats/parquet/bit_unpacking.h"
+#include "formats/parquet/plain_decoder.h"
+#include "formats/parquet/rare_encodings.h"
+
+namespace skep::parquet_format {
+namespace {
+
+using duckdb::FlatVector;
+
+// Calls visit with a value of some type that is `width` bytes wide.
+template <typename Visit>
+void WithWidth(size_t width, Visit visit) {
+  switch (width) {
+    case 1:
+      visit(uint8_t{});
+      break;
+    case 2:
+      visit(uint16_t{});
+      break;
+    case 4:
+      visit(uint32_t{});
+      break;
+    case 8:
+      visit(uint64_t{});
+      break;
+    default:
+      visit(std::array<uint64_t, 2>{});
+  }
+}
+
+template <typename T>
+void Gather(const T* __restrict values, const uint32_t* __restrict indexes, size_t count,
+            T* __restrict out) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) out[i] = values[indexes[i]];
+}
+
+// Moves the first `count` values back to their rows. A NULL's row gets a neighbour's value.
+template <typename T>
+void Spread(T* values, size_t count, const uint8_t* __restrict valid, size_t size) {
+  values[count] = T{};
+  for (size_t row = size; row-- > 0;) {
+    count -= valid[row];
+    values[row] = values[count];
+  }
+}
+
+}  // namespace
+
+void SetValidity(const uint8_t* valid, size_t size, Vector& out) {
+  duckdb::ValidityMask& mask = FlatVector::ValidityMutable(out);
+  mask.Initialize(FlatVector::GetCapacity(out));
+  auto* bits = reinterpret_cast<uint8_t*>(mask.GetData());
+  for (size_t byte = 0; byte < size / 8; ++byte) {
+    // The product collects the lowest bit of each byte in its top byte.
+    const auto flags = Load<uint64_t>(reinterpret_cast<const char*>(valid) + 8 * byte);
+    bits[byte] = static_cast<uint8_t>(flags * 0x0102'0408'1020'4080 >> 56);
+  }
+  for (size_t row = size / 8 * 8; row < size; ++row) {
+    if (valid[row] == 0) mask.SetInvalidUnsafe(row);
+  }
+}
+
+ValueReader::ValueReader(const LeafType& leaf, DictionaryCache& dictionaries, bool flat_only)
+    : leaf_(leaf),
+      dictionaries_(dictionaries),
+      width_(duckdb::GetTypeIdSize(PhysicalType(leaf.type).InternalType())),
+      is_string_(leaf.type.IsText() || leaf.type.Is(TypeKind::kBinary)),
+      gives_dictionary_vectors_(is_string_ && !flat_only) {}
+
+void ValueReader::StartPage(const DataPage& page, PageReader& pages) {
+  page_ = page.values;
+  std::string_view bytes = page_.view;
+  const bool is_boolean = leaf_.storage == Storage::kBoolean;
+  const bool uses_dictionary =
+      page.encoding == Encoding::kRleDictionary || page.encoding == Encoding::kPlainDictionary;
+  page_has_indexes_ = is_boolean || uses_dictionary;
+  if (is_boolean) {
+    dictionary_ = Dictionary::OfBooleans();
+    if (page.encoding == Encoding::kPlain) {
+      page_indexes_ = HybridDecoder::Packed(bytes, 1);
+    } else if (page.encoding == Encoding::kRle) {
+      page_indexes_ = {bytes.empty() ? bytes : TakeSized(bytes), 1};
+    } else {
+      ThrowCorrupt("a page's encoding does not suit its type");
+    }
+  } else if (uses_dictionary) {
+    page_indexes_ = {};
+    if (bytes.empty()) return;  // all of its rows are NULL
+    if (dictionary_ == nullptr) dictionary_ = dictionaries_.Get(leaf_, pages);
+    page_indexes_ = {bytes.substr(1), static_cast<uint8_t>(bytes.front())};
+  } else if (page.encoding != Encoding::kPlain) {
+    page_ = TranscodeToPlain(page, *pages.chunk().descriptor);
+  }
+}
+
+void ValueReader::Skip(size_t count) {
+  if (page_has_indexes_) {
+    page_indexes_.Skip(count);
+  } else {
+    SkipPlain(leaf_, page_.view, count);
+  }
+}
+
+uint32_t* ValueReader::ReserveIndexes(size_t count) {
+  const size_t kept = holds_indexes_ ? count_ : 0;
+  const size_t needed = count + HybridDecoder::kSlack;
+  // A dictionary vector that was handed out may still be using them.
+  if (needed > indexes_.Capacity() || indexes_.sel_data().use_count() > 1) {
+    duckdb::SelectionVector fresh(
+        std::max<size_t>(needed + kept, kBatchRows + HybridDecoder::kSlack));
+    std::copy_n(indexes_.data(), kept, fresh.data());
+    indexes_ = std::move(fresh);
+  }
+  return indexes_.data();
+}
+
+uint8_t* ValueReader::ReserveValues(size_t count, Vector& out) {
+  if (count > FlatVector::GetCapacity(out)) out.Reserve(count);
+  return FlatVector::GetDataMutable(out);
+}
+
+void ValueReader::ReadIndexes(const Picks& picks, uint32_t* out) {
+  page_indexes_.Read(picks, out);
+  const uint32_t size = dictionary_->size();
+  if (uint64_t{1} << page_indexes_.width() > size && Greatest(out, picks.count) >= size) {
+    ThrowCorrupt("an index is outside its dictionary");
+  }
+}
+
+void ValueReader::LookUp(size_t count, size_t first, Vector& out) {
+  if (count == 0) return;
+  uint8_t* values = ReserveValues(first + count, out);
+  WithWidth(width_, [&]<typename T>(T) {
+    Gather(static_cast<const T*>(dictionary_->values()), indexes_.data(), count,
+           reinterpret_cast<T*>(values) + first);
+  });
+  if (is_string_ && std::exchange(kept_alive_, dictionary_.get()) != dictionary_.get()) {
+    KeepAlive(dictionary_, out);
+  }
+}
+
+void ValueReader::Read(const Picks& picks, Vector& out) {
+  if (picks.count == 0) return;
+  if (!page_has_indexes_) {
+    if (std::exchange(holds_indexes_, false)) LookUp(count_, 0, out);
+    DecodePlain(leaf_, page_.view, picks,
+                ReserveValues(count_ + picks.count, out) + count_ * width_);
+    if (is_string_ && std::exchange(kept_alive_, page_.owner.get()) != page_.owner.get()) {
+      KeepAlive(page_.owner, out);
+    }
+  } else if (holds_indexes_) {
+    ReadIndexes(picks, ReserveIndexes(count_ + picks.count) + count_);
+  } else {
+    ReadIndexes(picks, ReserveIndexes(picks.count));
+    LookUp(picks.count, count_, out);
+  }
+  count_ += picks.count;
+}
+
+void ValueReader::Finish(const uint8_t* valid, size_t size, Vector& out) {
+  const bool has_nulls = count_ < size;
+  has_seen_null_ |= has_nulls;
+  const bool has_indexes = holds_indexes_ && count_ > 0;
+  if (has_indexes && has_nulls) {
+    uint32_t* indexes = ReserveIndexes(size);
+    Spread(indexes, count_, valid, size);
+    const uint32_t null_index = dictionary_->size();
+    for (size_t row = 0; row < size; ++row) {
+      const uint32_t index = indexes[row];
+      indexes[row] = valid[row] != 0 ? index : null_index;
+    }
+  }
+  if (has_indexes && gives_dictionary_vectors_) {
+    // Going back to the entries without a NULL would void what is cached under the others' id.
+    out.Dictionary(has_seen_null_ ? dictionary_->EntriesWithNull() : dictionary_->entries(),
+                   indexes_, size);
+  } else {
+    uint8_t* values = ReserveValues(size, out);
+    if (has_indexes) {
+      LookUp(size, 0, out);
+    } else if (count_ == 0) {
+      std::memset(values, 0, size * width_);
+    } else if (has_nulls) {
+      WithWidth(width_,
+                [&]<typename T>(T) { Spread(reinterpret_cast<T*>(values), count_, valid, size); });
+    }
+    if (has_nulls) SetValidity(valid, size, out);
+    FlatVector::SetSize(out, size);
+  }
+  count_ = 0;
+  holds_indexes_ = true;
+  kept_alive_ = nullptr;
+}
+
+}  // namespace skep::parquet_format

@@ -93,7 +93,41 @@ const FileFormat& FindFormat(std::string_view StorageClasses::* role, std::strin
   throw Error(ErrorCode::kUnsupported, "{} the format {} is not supported", action, container);
 }
 
+// The STORED AS name that a file's first and last bytes show. Any other file may be text.
+std::string_view FormatOfSignature(const InputFile& file) {
+  constexpr int64_t kSampleBytes = 64;
+  std::string head(std::min(kSampleBytes, file.size()), '\0');
+  std::string tail = head;
+  file.ReadAt(0, head);
+  file.ReadAt(file.size() - std::ssize(tail), tail);
+  // A line of text can start with "ORC" too, but does not end with the length of a postscript.
+  const auto last = static_cast<uint8_t>(tail.back());
+  if (head.starts_with("ORC") && head.size() > 4 && last != '\n' &&
+      (tail.substr(tail.size() - 4, 3) == "ORC" || (last < ' ' && last != '\r'))) {
+    return "ORC";
+  }
+  if (head.starts_with("PAR1") && tail.ends_with("PAR1")) return "PARQUET";
+  if (head.starts_with("Obj\1")) return "AVRO";
+  if (head.starts_with("RCF\1")) return "RCFILE";
+  if (head.starts_with("SEQ") && head.size() > 3 && head[3] > 0 && head[3] < '\t') {
+    return head.find("RCFile$KeyBuffer") != std::string::npos ? "RCFILE" : "SEQUENCEFILE";
+  }
+  return "TEXTFILE";
+}
+
 }  // namespace
+
+void CheckFileFormat(const InputFile& file, std::string_view input_format) {
+  const auto* expected =
+      std::ranges::find(kShorthands, Canonical(input_format),
+                        [](const auto& entry) { return entry.classes.input_format; });
+  if (expected == kShorthands.end() || file.size() == 0) return;
+  const std::string_view found = FormatOfSignature(file);
+  if (found == expected->name) return;
+  throw Error(ErrorCode::kSchemaMismatch, "The table is stored as {}, but {} {}", expected->name,
+              file.path(), found == "TEXTFILE" ? "is not" : fmt::format("is {}", found))
+      .Remedy("Load it into a table of its own format, and INSERT from there.");
+}
 
 std::optional<StorageClasses> FindStoredAs(std::string_view name) {
   for (const Shorthand& shorthand : kShorthands) {

@@ -9,6 +9,7 @@
 namespace skep {
 
 class FileFormat;
+class InputFile;
 
 inline constexpr std::string_view kLazySimpleSerDe =
     "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
@@ -26,5 +27,8 @@ std::vector<std::string> StoredAsNames();
 // Both throw kUnsupported, naming the class, for a combination that Skep cannot read or write.
 const FileFormat& FormatForReading(std::string_view input_format, std::string_view serde);
 const FileFormat& FormatForWriting(std::string_view output_format, std::string_view serde);
+
+// For LOAD DATA: throws kSchemaMismatch if the file's signature is not that of the input format.
+void CheckFileFormat(const InputFile& file, std::string_view input_format);
 
 }  // namespace skep

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "formats/file_format.h"
+#include "formats/hadoop_codec.h"
+
+// What the formats that do not describe their own columns have in common.
+namespace skep {
+
+// A file's bytes from an offset on.
+class FileSource final : public ByteSource {
+ public:
+  FileSource(std::shared_ptr<const InputFile> file, int64_t offset)
+      : file_(std::move(file)), offset_(offset) {}
+
+  size_t Read(std::span<char> out) override {
+    out = out.first(std::min<size_t>(out.size(), file_->size() - offset_));
+    file_->ReadAt(offset_, out);
+    offset_ += std::ssize(out);
+    return out.size();
+  }
+
+ private:
+  std::shared_ptr<const InputFile> file_;
+  int64_t offset_;
+};
+
+// It has the declared columns and no statistics.
+class RowFileReader : public FileReader {
+ public:
+  const Schema& schema() const final { return options_.declared; }
+  bool MatchesByPosition() const final { return true; }
+  const std::vector<Section>& sections() const final { return sections_; }
+  ColumnStatistics Statistics(size_t /*section*/, size_t /*column*/) const final { return {}; }
+
+ protected:
+  static constexpr int64_t kSectionBytes = int64_t{8} << 20;
+
+  RowFileReader(std::shared_ptr<const InputFile> file, FormatOptions options)
+      : file_(std::move(file)), options_(std::move(options)) {}
+
+  // Section i then starts at byte i * kSectionBytes.
+  void DivideIntoSections(bool splittable) {
+    const int64_t step = splittable ? kSectionBytes : file_->size();
+    for (int64_t offset = 0; offset < file_->size(); offset += step) {
+      sections_.push_back({.bytes = std::min(step, file_->size() - offset)});
+    }
+  }
+
+  const std::shared_ptr<const InputFile>& file() const { return file_; }
+  const FormatOptions& options() const { return options_; }
+
+ private:
+  std::shared_ptr<const InputFile> file_;
+  FormatOptions options_;
+  std::vector<Section> sections_;
+};
+
+}  // namespace skep

@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <bit>
+
+#include "formats/serde/byte_mask.h"
+#include "formats/serde/cell_decoder.h"
+#include "formats/serde/cell_encoder.h"
+#include "formats/serde/charset.h"
+#include "formats/serde/serde.h"
+
+namespace skep {
+namespace {
+
+// The bytes of a block that an escape is before. `carry` says the same of the next block's first.
+uint64_t EscapedBytes(uint64_t escapes, uint64_t& carry) {
+  uint64_t escaped = std::exchange(carry, 0);
+  for (escapes &= ~escaped; escapes != 0;) {
+    const uint64_t escape = escapes & -escapes;
+    escaped |= escape << 1;
+    carry = escape >> (kMaskBytes - 1);
+    escapes &= ~(escape | escape << 1);
+  }
+  return escaped;
+}
+
+// On the first Read of a batch it finds where fields end, up to the last requested column. Each
+// Read then parses one column of the selected rows only.
+class LazySimpleDecoder final : public RowDecoder {
+ public:
+  LazySimpleDecoder(const FormatOptions& options, std::vector<ColumnRequest> requests)
+      : columns_(options.declared), requests_(std::move(requests)), cell_decoder_(options) {
+    for (const ColumnRequest& request : requests_) width_ = std::max(width_, request.column + 1);
+  }
+
+  void Start(const Records& records) override {
+    records_ = &records;
+    indexed_ = false;
+  }
+
+  void Read(size_t request, Selection rows, Vector& out) override {
+    if (!std::exchange(indexed_, true)) IndexFields();
+    const size_t column = requests_[request].column;
+    const bool takes_rest =
+        cell_decoder_.syntax().last_field_takes_rest && column + 1 == columns_.size();
+    cells_.resize(rows.count);
+    for (size_t i = 0; i < rows.count; ++i) {
+      const std::string_view record = records_->items[rows[i]];
+      const uint32_t* end = &field_ends_[(rows[i] * width_) + column];
+      const size_t begin = column == 0 ? 0 : end[-1] + 1;
+      cells_[i] = begin > record.size()
+                      ? Cell()
+                      : Cell(record.data() + begin, (takes_rest ? record.size() : *end) - begin);
+    }
+    cell_decoder_.Decode(cells_, columns_[column].type, requests_[request].type, records_->buffer,
+                         out);
+  }
+
+ private:
+  // Fields that a record lacks all end where it does, and so begin past its end.
+  void IndexFields() {
+    const char separator = cell_decoder_.syntax().separators[0];
+    const std::optional<char> escape = cell_decoder_.syntax().escape;
+    const size_t width = width_;
+    field_ends_.resize(std::max(field_ends_.size(), (records_->items.size() * width) + kMaskBytes));
+    uint32_t* ends = field_ends_.data();
+    for (const std::string_view record : records_->items) {
+      size_t found = 0;
+      uint64_t carry = 0;
+      for (size_t offset = 0; offset < record.size() && found < width; offset += kMaskBytes) {
+        const char* block = record.data() + offset;
+        uint64_t mask = MaskOf(block, separator) & LowBits(record.size() - offset);
+        if (escape && escape != separator) mask &= ~EscapedBytes(MaskOf(block, *escape), carry);
+        found += StorePositions(mask, offset, width - found, ends + found);
+      }
+      for (; found < width; ++found) ends[found] = record.size();
+      ends += width;
+    }
+  }
+
+  // Stores at least `wanted` positions if there are so many, and returns how many bits are set.
+  // Going in groups, with junk after the last, spares a mispredicted branch per block.
+  static size_t StorePositions(uint64_t mask, uint32_t offset, size_t wanted, uint32_t* out) {
+    constexpr size_t kGroup = 4;
+    const size_t count = std::popcount(mask);
+    for (size_t stored = 0; stored < std::min(count, wanted); stored += kGroup) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kGroup; ++i) {
+        out[stored + i] = offset + std::countr_zero(mask | uint64_t{1} << (kMaskBytes - 1));
+        mask &= mask - 1;
+      }
+    }
+    return count;
+  }
+
+  Schema columns_;
+  std::vector<ColumnRequest> requests_;
+  CellDecoder cell_decoder_;
+  size_t width_ = 0;
+  const Records* records_ = nullptr;
+  bool indexed_ = false;
+  std::vector<uint32_t> field_ends_;  // `width_` per record, counted from its start
+  std::vector<Cell> cells_;
+};
+
+class LazySimpleEncoder final : public RowEncoder {
+ public:
+  LazySimpleEncoder(const FormatOptions& options, bool in_lines)
+      : columns_(options.declared),
+        cell_encoder_(options,
+                      in_lines ? CellEncoder::Container::kLines : CellEncoder::Container::kRecords),
+        separator_(cell_encoder_.syntax().separators[0]) {}
+
+  void Start(DataChunk& chunk) override { cell_encoder_.Start(chunk); }
+
+  void AppendRecord(size_t row, std::string& out) override {
+    for (size_t column = 0; column < columns_.size(); ++column) {
+      if (column > 0) out += separator_;
+      cell_encoder_.AppendCell(column, row, out);
+    }
+  }
+
+  std::string Header() const override {
+    std::string header;
+    for (const Field& column : columns_) {
+      if (!header.empty()) header += separator_;
+      header += column.name;
+    }
+    return header;
+  }
+
+ private:
+  Schema columns_;
+  CellEncoder cell_encoder_;
+  char separator_;
+};
+
+class LazySimple final : public SerDe {
+ public:
+  std::unique_ptr<RowDecoder> Decoder(const FormatOptions& options,
+                                      std::vector<ColumnRequest> requests) const override {
+    return FromCharset(options.properties,
+                       std::make_unique<LazySimpleDecoder>(options, std::move(requests)));
+  }
+
+  std::unique_ptr<RowEncoder> Encoder(const FormatOptions& options, bool in_lines) const override {
+    return ToCharset(options.properties, std::make_unique<LazySimpleEncoder>(options, in_lines));
+  }
+};
+
+}  // namespace
+
+const SerDe& LazySimpleSerDe() {
+  static const LazySimple kSerDe;
+  return kSerDe;
+}
+
+}  // namespace skep

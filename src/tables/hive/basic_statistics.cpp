@@ -1,0 +1,66 @@
+#include "tables/hive/basic_statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "types/number_text.h"
+
+namespace skep {
+namespace {
+
+constexpr const char* kAccuracy = "COLUMN_STATS_ACCURATE";
+
+int64_t TotalSize(std::span<const FileStatus> files) {
+  int64_t bytes = 0;
+  for (const FileStatus& file : files) bytes += file.size;
+  return bytes;
+}
+
+}  // namespace
+
+bool IsBookkeepingParameter(std::string_view key) {
+  constexpr auto kKeys = std::to_array<std::string_view>(
+      {kAccuracy, "numFiles", "numRows", "totalSize", "rawDataSize", "numFilesErasureCoded",
+       "transient_lastDdlTime", "last_modified_by", "last_modified_time"});
+  return std::ranges::find(kKeys, key) != kKeys.end();
+}
+
+std::optional<int64_t> KnownRowCount(const Properties& parameters,
+                                     std::span<const FileStatus> files) {
+  if (TotalSize(files) == 0) return 0;
+  const auto number = [&](std::string_view key) {
+    return ParseInteger(Lookup(parameters, key).value_or(""));
+  };
+  const std::string_view accuracy = Lookup(parameters, kAccuracy).value_or("");
+  if (accuracy.find(R"("BASIC_STATS":"true")") == std::string_view::npos ||
+      number("numFiles") != std::ssize(files) || number("totalSize") != TotalSize(files)) {
+    return std::nullopt;
+  }
+  return number("numRows");
+}
+
+void RecordStatistics(std::span<const FileStatus> files, std::optional<int64_t> rows,
+                      Properties& parameters) {
+  parameters["numFiles"] = std::to_string(files.size());
+  parameters["totalSize"] = std::to_string(TotalSize(files));
+  parameters["transient_lastDdlTime"] = std::to_string(std::time(nullptr));
+  for (const char* key : {kAccuracy, "numRows", "rawDataSize"}) parameters.erase(key);
+  if (!rows) return;
+  parameters[kAccuracy] = R"({"BASIC_STATS":"true"})";
+  parameters["numRows"] = std::to_string(*rows);
+  if (*rows == 0) parameters["rawDataSize"] = "0";
+}
+
+void ForgetStatistics(const Table& table, Catalog& catalog) {
+  if (!table.partition_columns.empty()) {
+    std::vector<Partition> partitions = catalog.ListPartitions(table);
+    for (Partition& partition : partitions) partition.parameters.erase(kAccuracy);
+    catalog.PutPartitions(table, partitions);
+  } else if (auto current = catalog.FindTable(table.database, table.name)) {
+    current->parameters.erase(kAccuracy);
+    catalog.AlterTable(table.database, table.name, *current);
+  }
+}
+
+}  // namespace skep

@@ -1,0 +1,250 @@
+#include "tables/hive/file_router.h"
+
+#include <atomic>
+#include <deque>
+#include <unordered_map>
+
+#include "common/error.h"
+#include "common/parallel.h"
+#include "formats/text/text_format.h"
+#include "tables/hive/row_spill.h"
+#include "vector/physical.h"
+
+namespace skep {
+namespace {
+
+// Each may hold a whole stripe or row group in memory. Every thread can have one more.
+constexpr size_t kMaxDirectFiles = 16;
+
+}  // namespace
+
+struct FileRouter::File {
+  std::mutex mutex;
+  std::string path;
+  std::unique_ptr<ChunkWriter> writer;
+};
+
+// One bucket of a folder; a table with no buckets has only number 0.
+struct FileRouter::Bucket {
+  size_t id = 0;
+  OutputFolder* folder = nullptr;
+  int32_t number = 0;
+  bool direct = false;
+  std::string_view extension;
+  std::deque<File> files;  // grows under the router's lock
+  std::atomic<int64_t> rows = 0;
+};
+
+class FileRouter::Writer final : public ChunkWriter {
+ public:
+  Writer(FileRouter& router, RowSpill& spill, size_t thread)
+      : router_(router), routing_(router.routing_), spill_(spill), thread_(thread) {}
+
+  void Write(DataChunk& chunk) override {
+    if (chunk.size() == 0) return;
+    auto types = chunk.GetTypes();
+    types.resize(routing_.columns.size());
+    const auto reference = [&](DataChunk& data) {
+      data.InitializeEmpty(types);
+      for (size_t column = 0; column < types.size(); ++column) {
+        data.data[column].Reference(chunk.data[column]);
+      }
+      data.SetCardinalityUnsafe(chunk.size());
+    };
+    DataChunk all_rows;
+    reference(all_rows);
+    Group(chunk);
+    for (Route* route : touched_) {
+      Bucket& bucket = *route->bucket;
+      const idx_t count = route->rows.size();
+      const duckdb::SelectionVector rows(route->rows.data(), count);
+      bucket.rows += static_cast<int64_t>(count);
+      if (bucket.direct) {
+        DataChunk data;
+        reference(data);
+        if (count < chunk.size()) data.Slice(rows, count);
+        router_.WriteDirectly(bucket, data, thread_);
+      } else {
+        spill_.Add(bucket.id, all_rows, rows, count);
+      }
+      route->rows.clear();
+    }
+  }
+
+  void Close() override { spill_.Close(); }
+
+ private:
+  struct Route {
+    Bucket* bucket = nullptr;
+    std::vector<duckdb::sel_t> rows;  // of the current chunk
+  };
+  struct PartitionRoutes {
+    OutputFolder* folder = nullptr;
+    std::unordered_map<int32_t, Route> buckets;
+  };
+
+  // Leaves the chunk's rows in the routes of `touched_`.
+  void Group(DataChunk& chunk) {
+    const idx_t count = chunk.size();
+    const size_t keys = routing_.partition_columns.size();
+    bool one_partition = true;
+    for (size_t key = 0; key < keys; ++key) {
+      const Vector& vector = chunk.data[routing_.columns.size() + key];
+      one_partition &= vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR;
+    }
+    key_columns_.resize(keys);
+    for (size_t key = 0; key < keys; ++key) {
+      ReadValues(chunk.data[routing_.columns.size() + key], routing_.partition_columns[key].type,
+                 one_partition ? 1 : count, key_columns_[key]);
+    }
+    HashBucketColumns(chunk);
+
+    touched_.clear();
+    PartitionRoutes* partition = nullptr;
+    Route* route = nullptr;
+    for (idx_t row = 0; row < count; ++row) {
+      if (row == 0 || (!one_partition && !HasCurrentKey(row))) {
+        partition = &MoveToKey(row);
+        route = nullptr;
+      }
+      if (route == nullptr || !hashes_.empty()) {
+        const int32_t number = hashes_.empty() ? 0 : BucketOf(hashes_[row], routing_.bucket_count);
+        route = &partition->buckets[number];
+        if (route->bucket == nullptr)
+          route->bucket = &router_.BucketFor(*partition->folder, number);
+        if (route->rows.empty()) touched_.push_back(route);
+      }
+      route->rows.push_back(row);
+    }
+  }
+
+  void HashBucketColumns(DataChunk& chunk) {
+    if (routing_.bucket_columns.empty()) return;
+    hashes_.assign(chunk.size(), 0);
+    for (const size_t column : routing_.bucket_columns) {
+      const Type& type = routing_.columns[column].type;
+      ReadValues(chunk.data[column], type, chunk.size(), values_);
+      for (size_t row = 0; row < values_.size(); ++row) {
+        hashes_[row] =
+            CombineHashes(hashes_[row], HashValue(values_[row], type, routing_.hash_version));
+      }
+    }
+  }
+
+  bool HasCurrentKey(idx_t row) const {
+    for (size_t key = 0; key < key_.size(); ++key) {
+      if (key_columns_[key][row] != key_[key]) return false;
+    }
+    return true;
+  }
+
+  PartitionRoutes& MoveToKey(idx_t row) {
+    key_.clear();
+    for (std::vector<Value>& column : key_columns_) key_.push_back(std::move(column[row]));
+    PartitionRoutes*& routes = by_values_[key_];
+    if (routes == nullptr) {
+      OutputFolder& folder = router_.FolderOf(key_);
+      routes = &by_folder_[&folder];
+      routes->folder = &folder;
+    }
+    return *routes;
+  }
+
+  FileRouter& router_;
+  const Routing& routing_;
+  RowSpill& spill_;
+  size_t thread_;
+  std::map<Row, PartitionRoutes*> by_values_;
+  std::map<const OutputFolder*, PartitionRoutes> by_folder_;
+  std::vector<Route*> touched_;
+  std::vector<std::vector<Value>> key_columns_;
+  Row key_;
+  std::vector<Value> values_;
+  std::vector<int32_t> hashes_;
+};
+
+FileRouter::FileRouter(Routing routing, Staging& staging)
+    : routing_(std::move(routing)), staging_(staging) {}
+
+FileRouter::~FileRouter() = default;
+
+std::unique_ptr<ChunkWriter> FileRouter::NewWriter() {
+  const std::scoped_lock lock(mutex_);
+  spills_.push_back(std::make_unique<RowSpill>(staging_));
+  return std::make_unique<Writer>(*this, *spills_.back(), spills_.size() - 1);
+}
+
+OutputFolder& FileRouter::FolderOf(const Row& partition_values) {
+  const std::scoped_lock lock(mutex_);
+  return routing_.folder_of(partition_values);
+}
+
+FileRouter::Bucket& FileRouter::BucketFor(OutputFolder& folder, int32_t number) {
+  const std::scoped_lock lock(mutex_);
+  Bucket*& bucket = bucket_index_[{&folder, number}];
+  if (bucket != nullptr) return *bucket;
+  const std::string_view extension = NewFileExtension(*folder.format, *folder.options);
+  bucket = buckets_.emplace_back(std::make_unique<Bucket>()).get();
+  bucket->id = buckets_.size() - 1;
+  bucket->folder = &folder;
+  bucket->number = number;
+  bucket->extension = extension;
+  bucket->files.emplace_back();
+  bucket->direct = direct_files_ < kMaxDirectFiles;
+  if (bucket->direct) ++direct_files_;
+  return *bucket;
+}
+
+void FileRouter::WriteDirectly(Bucket& bucket, DataChunk& chunk, size_t thread) {
+  File* chosen = nullptr;
+  std::unique_lock<std::mutex> file_lock;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (size_t i = 0; i < bucket.files.size() && !file_lock; ++i) {
+      chosen = &bucket.files[(thread + i) % bucket.files.size()];
+      file_lock = std::unique_lock(chosen->mutex, std::try_to_lock);
+    }
+    if (!file_lock && routing_.bucket_columns.empty() &&
+        direct_files_ < kMaxDirectFiles + spills_.size()) {
+      ++direct_files_;
+      chosen = &bucket.files.emplace_back();
+      file_lock = std::unique_lock(chosen->mutex, std::try_to_lock);
+    }
+  }
+  if (!file_lock) file_lock.lock();
+  if (!chosen->writer) Open(bucket, *chosen);
+  chosen->writer->Write(chunk);
+}
+
+void FileRouter::Open(const Bucket& bucket, File& file) {
+  const OutputFolder& folder = *bucket.folder;
+  file.path = staging_.NewPath(folder.change.folder, bucket.extension);
+  file.writer =
+      folder.format->Create(FileSystem::For(file.path).Create(file.path), *folder.options);
+}
+
+void FileRouter::Finish(const std::function<void()>& check) {
+  std::vector<std::pair<const Bucket*, File*>> files;
+  for (const auto& bucket : buckets_) {
+    for (File& file : bucket->files) files.emplace_back(bucket.get(), &file);
+  }
+  ParallelFor(files.size(), [&](size_t index) {
+    check();
+    const auto [bucket, file] = files[index];
+    if (!file->writer) Open(*bucket, *file);
+    for (const auto& spill : spills_) spill->Replay(bucket->id, *file->writer);
+    file->writer->Close();
+    file->writer.reset();
+  });
+  for (const auto& bucket : buckets_) {
+    OutputFolder& folder = *bucket->folder;
+    int32_t number = bucket->number;
+    for (const File& file : bucket->files) {
+      folder.change.files.push_back(
+          {file.path, fmt::format("{:06}_0{}", number++, bucket->extension)});
+    }
+    if (folder.rows) *folder.rows += bucket->rows;
+  }
+}
+
+}  // namespace skep

@@ -1,0 +1,175 @@
+#include "tables/hive/folder_commit.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/error.h"
+#include "common/strings.h"
+#include "tables/hive/hive_snapshot.h"
+
+namespace skep {
+namespace {
+
+using Move = FolderCommit::Move;
+
+std::string JournalPath(std::string_view root) { return JoinPath(root, ".skep-commit"); }
+
+// Each path ends with a NUL. Those under the root are relative, as a warehouse can be moved.
+std::string EncodeJournal(std::span<const Move> moves, std::string_view root) {
+  std::string journal;
+  for (const Move& move : moves) {
+    for (const std::string& path : {move.from, move.to}) {
+      journal += IsWithin(path, root) ? "./" + path.substr(root.size()) : path;
+      journal += '\0';
+    }
+  }
+  return journal;
+}
+
+// A journal comes with the table, so it may only name moves that a commit could have made.
+bool IsStagingMove(std::string_view staged, std::string_view visible) {
+  const std::string_view home = Staging::HomeOf(staged);
+  return !home.empty() && IsWithin(ParentPath(visible), home);
+}
+
+std::vector<Move> ReadJournal(std::string_view root) {
+  const std::string journal = ReadWholeFile(JournalPath(root));
+  const std::vector<std::string_view> paths = SplitAt(journal, '\0');
+  const auto resolve = [&](std::string_view path) {
+    return NormalizePath(path.starts_with("./") ? JoinPath(root, path) : path);
+  };
+  bool valid = paths.size() % 2 == 1 && std::ranges::count(paths, "") == 1 && paths.back().empty();
+  std::vector<Move> moves;
+  for (size_t i = 0; valid && i + 1 < paths.size(); i += 2) {
+    const Move& move = moves.emplace_back(resolve(paths[i]), resolve(paths[i + 1]));
+    valid = IsStagingMove(move.from, move.to) || IsStagingMove(move.to, move.from);
+  }
+  if (!valid) {
+    throw Error(ErrorCode::kCorruptFile, "The journal {} is damaged", JournalPath(root))
+        .Remedy("Check the table's files and its .skep-staging folders, then remove the journal.");
+  }
+  return moves;
+}
+
+void Rename(std::string_view from, std::string_view to) {
+  if (!FileSystem::For(from).RenameIfAbsent(from, to)) {
+    throw Error(ErrorCode::kStorage, "Another program created {} during the statement", to);
+  }
+}
+
+// A rename is durable at once, whereas a removed journal could come back after a loss of power.
+void RetireJournal(std::string_view root) {
+  FileSystem& file_system = FileSystem::For(root);
+  const std::string journal = JournalPath(root);
+  if (!file_system.Stat(journal)) return;
+  const std::string retired = journal + "-done";
+  file_system.Remove(retired);
+  Rename(journal, retired);
+  file_system.Remove(retired);
+}
+
+// Can be repeated, and works after any prefix of the moves.
+void Undo(std::span<const Move> moves, std::string_view root) {
+  for (size_t i = moves.size(); i-- > 0;) {
+    FileSystem& file_system = FileSystem::For(moves[i].from);
+    if (!file_system.Stat(moves[i].from) && file_system.Stat(moves[i].to)) {
+      Rename(moves[i].to, moves[i].from);
+    }
+  }
+  RetireJournal(root);
+}
+
+// The caller holds the root's lock.
+bool UndoCrash(std::string_view root) {
+  if (!FileSystem::For(root).Stat(JournalPath(root))) return false;
+  Undo(ReadJournal(root), root);
+  return true;
+}
+
+// As Hive's Hive.mvFile names copies: the mark goes before the last extension.
+std::string CopyName(std::string_view name, size_t copy) {
+  const size_t dot = std::min(name.rfind('.'), name.size());
+  return fmt::format("{}_copy_{}{}", name.substr(0, dot), copy, name.substr(dot));
+}
+
+}  // namespace
+
+FolderCommit::FolderCommit(Staging& staging)
+    : staging_(staging),
+      lock_(FileSystem::For(staging.root()).Lock(staging.root(), /*wait=*/true)),
+      undid_crash_(UndoCrash(staging.root())) {
+  Staging::RemoveAbandoned(FileSystem::For(staging.root()).List(staging.root()));
+}
+
+FolderCommit::~FolderCommit() {
+  if (finished_) return;
+  try {
+    Undo(moves_, staging_.root());
+    for (size_t i = created_folders_.size(); i-- > 0;) {
+      FileSystem& file_system = FileSystem::For(created_folders_[i]);
+      if (file_system.List(created_folders_[i]).empty()) file_system.Remove(created_folders_[i]);
+    }
+  } catch (const Error&) {
+    staging_.Keep();
+  }
+}
+
+void FolderCommit::Plan(const FolderChange& change) {
+  FileSystem& file_system = FileSystem::For(change.folder);
+  std::vector<std::string> missing;
+  for (std::string_view path = change.folder; !path.empty() && !file_system.Stat(path);
+       path = ParentPath(path)) {
+    missing.emplace_back(path);
+  }
+  file_system.CreateDirectories(change.folder);
+  created_folders_.insert(created_folders_.end(), missing.rbegin(), missing.rend());
+
+  std::set<std::string, std::less<>> taken;
+  for (FileStatus& entry : file_system.List(change.folder)) {
+    const std::string_view name = BaseName(entry.path);
+    if (entry.is_directory && (name == "_delta_log" || IsAcidFolderName(name))) {
+      throw Error(ErrorCode::kReadOnly, "{} belongs to a {} table, and is read-only", change.folder,
+                  name == "_delta_log" ? "Delta" : "transactional");
+    }
+    if (change.replace && !IsHiddenName(name)) {
+      moves_.push_back({std::move(entry.path), staging_.NewPath(change.folder)});
+    } else {
+      taken.emplace(name);
+    }
+  }
+  for (const StagedFile& file : change.files) {
+    std::string name = file.name;
+    for (size_t copy = 1; !taken.insert(name).second; ++copy) name = CopyName(file.name, copy);
+    moves_.push_back({file.path, JoinPath(change.folder, name)});
+  }
+}
+
+void FolderCommit::Apply(std::span<const FolderChange> changes) {
+  const std::string& root = staging_.root();
+  if (HoldsDeltaLog(root)) {
+    throw Error(ErrorCode::kReadOnly, "{} belongs to a Delta table, and is read-only", root);
+  }
+  for (const FolderChange& change : changes) Plan(change);
+  if (moves_.size() > 1) {
+    const auto journal = FileSystem::For(root).Create(staging_.NewPath(root));
+    journal->Append(EncodeJournal(moves_, root));
+    journal->Close();
+    Rename(journal->path(), JournalPath(root));
+  }
+  for (const Move& move : moves_) Rename(move.from, move.to);
+}
+
+void FolderCommit::Finish() {
+  RetireJournal(staging_.root());
+  finished_ = true;
+}
+
+bool SettleCommits(std::string_view root) {
+  FileSystem& file_system = FileSystem::For(root);
+  if (!file_system.Stat(JournalPath(root))) return false;
+  const auto lock = file_system.Lock(root, /*wait=*/true);
+  // Without locks, a reader cannot tell a crashed commit from a running one.
+  return lock != nullptr && UndoCrash(root);
+}
+
+}  // namespace skep

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "tables/snapshot.h"
+
+// Plain Hive tables: the catalog lists the partitions, and every visible file in them counts.
+namespace skep {
+
+// Each partition is listed when a scan first wants it, and once only.
+std::shared_ptr<const Snapshot> OpenHiveTable(const Table& table, Catalog& catalog,
+                                              const Settings& settings);
+
+// Throws kUnsupported for a table whose files alone do not say what its rows are: a transactional
+// one, or one with a storage handler.
+void RequirePlainTable(const Table& table);
+
+// The options for reading and writing the files of a partition, or of the table if it is null.
+FormatOptions FormatOptionsFor(const Table& table, const Partition* partition,
+                               const Settings& settings);
+
+// `columns` are the positions of `values` in the snapshot's schema.
+bool WantsPartition(const ScanFilter& filter, std::span<const size_t> columns, const Row& values);
+
+// In names and types.
+bool SameColumns(const Schema& left, const Schema& right);
+
+bool HoldsDeltaLog(std::string_view folder);
+// Whether the name is that of a transactional table's base or delta folder.
+bool IsAcidFolderName(std::string_view name);
+
+}  // namespace skep

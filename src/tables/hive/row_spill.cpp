@@ -1,0 +1,80 @@
+#include "tables/hive/row_spill.h"
+
+#include <duckdb/common/serializer/binary_deserializer.hpp>
+#include <duckdb/common/serializer/binary_serializer.hpp>
+#include <duckdb/common/serializer/memory_stream.hpp>
+
+namespace skep {
+namespace {
+
+constexpr idx_t kBufferBytes = idx_t{64} << 20;
+
+}  // namespace
+
+void RowSpill::Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVector& rows,
+                   idx_t count) {
+  if (!buffer_) {
+    buffer_ = std::make_unique<DataChunk>();
+    buffer_->Initialize(duckdb::Allocator::DefaultAllocator(), chunk.GetTypes());
+  }
+  std::vector<duckdb::sel_t>& positions = buffered_rows_[key];
+  for (idx_t row = buffer_->size(), end = row + count; row < end; ++row) positions.push_back(row);
+  buffer_->Append(chunk, rows, count, duckdb::VectorAppendMode::ALLOW_RESIZE);
+  if (buffer_->size() < measured_rows_ + kBatchRows) return;
+  measured_rows_ = buffer_->size();
+  if (buffer_->GetAllocationSize() >= kBufferBytes) Flush();
+}
+
+void RowSpill::Flush() {
+  for (auto& [key, rows] : buffered_rows_) {
+    for (size_t first = 0; first < rows.size(); first += kBatchRows) {
+      WritePiece(key, std::span(rows).subspan(first, std::min(kBatchRows, rows.size() - first)));
+    }
+  }
+  buffered_rows_.clear();
+  buffer_.reset();
+  measured_rows_ = 0;
+}
+
+void RowSpill::WritePiece(size_t key, std::span<duckdb::sel_t> rows) {
+  DataChunk piece;
+  piece.Initialize(duckdb::Allocator::DefaultAllocator(), buffer_->GetTypes(), rows.size());
+  piece.Append(*buffer_, duckdb::SelectionVector(rows.data(), rows.size()), rows.size());
+  duckdb::MemoryStream stream;
+  duckdb::BinarySerializer serializer(stream);
+  serializer.Begin();
+  piece.Serialize(serializer, /*compressed_serialization=*/false);
+  serializer.End();
+
+  if (!output_)
+    output_ = FileSystem::For(staging_.root()).Create(staging_.NewPath(staging_.root()));
+  output_->Append({reinterpret_cast<const char*>(stream.GetData()), stream.GetPosition()});
+  pieces_[key].push_back({written_, stream.GetPosition()});
+  written_ += static_cast<int64_t>(stream.GetPosition());
+}
+
+void RowSpill::Close() {
+  Flush();
+  if (!output_) return;
+  output_->Close();
+  input_ = FileSystem::For(output_->path()).Open(output_->path());
+}
+
+void RowSpill::Replay(size_t key, ChunkWriter& writer) const {
+  const auto found = pieces_.find(key);
+  if (found == pieces_.end()) return;
+  std::string bytes;
+  for (const Piece& piece : found->second) {
+    bytes.resize(piece.bytes);
+    input_->ReadAt(piece.offset, bytes);
+    duckdb::MemoryStream stream(reinterpret_cast<duckdb::data_ptr_t>(bytes.data()), bytes.size());
+    duckdb::BinaryDeserializer deserializer(stream);
+    DataChunk chunk;
+    deserializer.Begin();
+    chunk.Deserialize(deserializer);
+    deserializer.End();
+    writer.Write(chunk);
+  }
+}
+
+}  // namespace skep

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tables/hive/staging.h"
+#include "vector/chunk_writer.h"
+#include "vector/physical.h"
+
+namespace skep {
+
+// Sets rows aside on disk, and later gives them back key by key, each key's in their order. One
+// thread fills and closes it; then any number can read it.
+class RowSpill {
+ public:
+  explicit RowSpill(Staging& staging) : staging_(staging) {}
+
+  void Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVector& rows, idx_t count);
+  void Close();
+
+  void Replay(size_t key, ChunkWriter& writer) const;
+
+ private:
+  struct Piece {
+    int64_t offset;
+    size_t bytes;
+  };
+
+  void Flush();
+  void WritePiece(size_t key, std::span<duckdb::sel_t> rows);
+
+  Staging& staging_;
+  std::unique_ptr<DataChunk> buffer_;
+  std::map<size_t, std::vector<duckdb::sel_t>> buffered_rows_;
+  idx_t measured_rows_ = 0;
+  std::unique_ptr<OutputFile> output_;
+  int64_t written_ = 0;
+  std::shared_ptr<const InputFile> input_;
+  std::map<size_t, std::vector<Piece>> pieces_;
+};
+
+}  // namespace skep

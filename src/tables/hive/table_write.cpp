@@ -1,0 +1,270 @@
+#include "tables/hive/table_write.h"
+
+#include <algorithm>
+#include <ctime>
+
+#include "common/error.h"
+#include "common/properties.h"
+#include "formats/storage_classes.h"
+#include "tables/delta/delta_snapshot.h"
+#include "tables/hive/basic_statistics.h"
+#include "tables/hive/hive_snapshot.h"
+#include "tables/hive/partition_name.h"
+
+namespace skep {
+namespace {
+
+// Hive's default of 1000 protects its memory. This one only catches a wrong column.
+constexpr int64_t kDefaultMaxPartitions = 100'000;
+
+void RequireEmptyLocation(const Table& table) {
+  if (ListDataFiles(table.storage.location).empty()) return;
+  throw Error(ErrorCode::kSemantic, "Cannot create {} from a query, because {} already holds files",
+              table.QualifiedName(), table.storage.location)
+      .Remedy("Remove them, or give another LOCATION.");
+}
+
+bool SameSort(const SortColumn& left, const SortColumn& right) {
+  return left.name == right.name && left.ascending == right.ascending;
+}
+
+}  // namespace
+
+void RequireWritable(const Table& table) {
+  if (table.kind == TableKind::kView) {
+    throw Error(ErrorCode::kSemantic, "{} is a view, and cannot be written", table.QualifiedName());
+  }
+  if (IsDeltaTable(table)) {
+    throw Error(ErrorCode::kReadOnly, "{} is a Delta table, which is read-only",
+                table.QualifiedName());
+  }
+  RequirePlainTable(table);
+}
+
+TableWrite::TableWrite(Table table, Mode mode, Catalog& catalog, const Settings& settings)
+    : table_(std::move(table)), mode_(mode), catalog_(catalog), settings_(settings) {
+  RequireWritable(table_);
+  const std::string& location = table_.storage.location;
+  if (mode_ == Mode::kCreate) {
+    RequireEmptyLocation(table_);
+    remove_location_ = !FileSystem::For(location).Stat(location);
+  }
+  table_options_ = std::make_shared<FormatOptions>(FormatOptionsFor(table_, nullptr, settings_));
+  Routing routing = MakeRouting();
+  router_.emplace(std::move(routing), staging_.emplace(location));
+  if (table_.partition_columns.empty()) {
+    Touch({});
+  } else if (mode_ == Mode::kReplaceAll) {
+    for (const Partition& partition : catalog_.ListPartitions(table_)) Touch(partition.values);
+  }
+}
+
+TableWrite::~TableWrite() {
+  router_.reset();
+  staging_.reset();
+  if (!remove_location_) return;
+  try {
+    FileSystem& file_system = FileSystem::For(table_.storage.location);
+    if (file_system.List(table_.storage.location).empty()) {
+      file_system.Remove(table_.storage.location);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): an empty folder does no harm.
+  }
+}
+
+Routing TableWrite::MakeRouting() {
+  const Storage& storage = table_.storage;
+  Routing routing{.columns = storage.columns, .partition_columns = table_.partition_columns};
+  if (storage.bucket_count > 0) {
+    routing.bucket_count = storage.bucket_count;
+    for (const std::string& name : storage.bucket_columns) {
+      const auto column = FindField(storage.columns, name);
+      if (!column) {
+        throw Error(ErrorCode::kCatalog, "{} is clustered by {}, which is not one of its columns",
+                    table_.QualifiedName(), name);
+      }
+      routing.bucket_columns.push_back(*column);
+    }
+    if (Lookup(table_.parameters, "bucketing_version") != "2") {
+      routing.hash_version = HashVersion::kJava;
+    }
+  }
+  routing.folder_of = [this, default_name = DefaultPartitionName(settings_),
+                       limit = settings_.GetInt("hive.exec.max.dynamic.partitions",
+                                                kDefaultMaxPartitions)](const Row& row) -> auto& {
+    std::vector<std::string> values = fixed_values_;
+    for (size_t i = values.size(); i < row.size(); ++i) {
+      values.push_back(PartitionText(row[i], table_.partition_columns[i].type, table_options_->zone,
+                                     default_name));
+    }
+    Target& target = TargetFor(values);
+    if (std::ssize(targets_) > std::max<int64_t>(limit, 1)) {
+      throw Error(ErrorCode::kLimitExceeded, "The statement writes more than {} partitions of {}",
+                  limit, table_.QualifiedName())
+          .Remedy(
+              "Check that the partition columns come last in the SELECT, or raise "
+              "hive.exec.max.dynamic.partitions.");
+    }
+    const Storage& target_storage = target.partition.storage;
+    if (target.output.format == nullptr) {
+      target.output.format = &FormatForWriting(target_storage.output_format, target_storage.serde);
+    }
+    return target.output;
+  };
+  return routing;
+}
+
+Partition TableWrite::PartitionToWrite(const std::vector<std::string>& values,
+                                       bool& differs_from_table) {
+  Partition partition{
+      .values = values, .storage = table_.storage, .create_time = std::time(nullptr)};
+  if (values.empty()) return partition;
+  const auto old = mode_ == Mode::kCreate ? std::nullopt : catalog_.FindPartition(table_, values);
+  Storage& storage = partition.storage;
+  if (!old) {
+    storage.location = JoinPath(storage.location, PartitionName(table_.partition_columns, values));
+    return partition;
+  }
+  partition.create_time = old->create_time;
+  partition.parameters = old->parameters;
+  storage.location = old->storage.location;
+  differs_from_table = !std::ranges::all_of(
+      old->parameters, [](const auto& entry) { return IsBookkeepingParameter(entry.first); });
+  if (Replaces() || ListDataFiles(storage.location).empty()) return partition;
+
+  // Hive gives the partition the table's format even now, and so cannot read its older files.
+  differs_from_table |= storage.serde_parameters != old->storage.serde_parameters;
+  storage.input_format = old->storage.input_format;
+  storage.output_format = old->storage.output_format;
+  storage.serde = old->storage.serde;
+  storage.serde_parameters = old->storage.serde_parameters;
+  if (storage.bucket_count != old->storage.bucket_count ||
+      storage.bucket_columns != old->storage.bucket_columns) {
+    storage.bucket_count = -1;
+    storage.bucket_columns.clear();
+  }
+  if (!std::ranges::equal(storage.sort_columns, old->storage.sort_columns, SameSort)) {
+    storage.sort_columns.clear();
+  }
+  return partition;
+}
+
+TableWrite::Target& TableWrite::TargetFor(const std::vector<std::string>& values) {
+  if (const auto found = targets_.find(values); found != targets_.end()) return found->second;
+  bool differs = false;
+  Target target{.partition = PartitionToWrite(values, differs)};
+  target.output.change = {.folder = target.partition.storage.location, .replace = Replaces()};
+  target.output.options =
+      differs
+          ? std::make_shared<FormatOptions>(FormatOptionsFor(table_, &target.partition, settings_))
+          : table_options_;
+  return targets_.emplace(values, std::move(target)).first->second;
+}
+
+const Partition& TableWrite::Touch(const std::vector<std::string>& values) {
+  return TargetFor(values).partition;
+}
+
+void TableWrite::FixPartitionValues(std::vector<std::string> values) {
+  fixed_values_ = std::move(values);
+  if (fixed_values_.size() == table_.partition_columns.size()) Touch(fixed_values_);
+}
+
+void TableWrite::AddFile(const std::vector<std::string>& values, std::string_view path,
+                         bool will_be_removed) {
+  OutputFolder& output = TargetFor(values).output;
+  std::string staged = staging_->NewPath(output.change.folder);
+  if (!will_be_removed || !FileSystem::For(staged).Link(path, staged)) CopyFile(path, staged);
+  output.change.files.push_back({std::move(staged), std::string(BaseName(path))});
+  output.rows.reset();
+}
+
+std::unique_ptr<ChunkWriter> TableWrite::NewWriter() { return router_->NewWriter(); }
+
+void TableWrite::Prepare(const std::function<void()>& check) { router_->Finish(check); }
+
+Table TableWrite::CurrentTable() {
+  if (mode_ == Mode::kCreate) {
+    RequireEmptyLocation(table_);
+    return table_;
+  }
+  std::optional<Table> current = catalog_.FindTable(table_.database, table_.name);
+  if (!current || current->create_time != table_.create_time ||
+      current->storage.location != table_.storage.location ||
+      current->storage.serde != table_.storage.serde ||
+      current->storage.input_format != table_.storage.input_format ||
+      !SameColumns(current->storage.columns, table_.storage.columns)) {
+    throw Error(ErrorCode::kCatalog, "{} was dropped or altered while the statement ran",
+                table_.QualifiedName());
+  }
+  return *std::move(current);
+}
+
+std::optional<int64_t> TableWrite::CheckTarget(const Table& current, Target& target) {
+  Partition& partition = target.partition;
+  if (partition.values.empty()) {
+    partition.parameters = current.parameters;
+  } else if (mode_ != Mode::kCreate) {
+    if (const auto now = catalog_.FindPartition(current, partition.values)) {
+      if (now->storage.location != partition.storage.location) {
+        throw Error(ErrorCode::kCatalog, "The partition at {} was moved while the statement ran",
+                    partition.storage.location);
+      }
+      partition.parameters = now->parameters;
+    }
+  }
+  if (mode_ != Mode::kAppend) return target.output.rows;
+  const std::vector<FileStatus> files = ListDataFiles(partition.storage.location);
+  if (!files.empty() && target.output.rows && IsTrue(current.parameters, "immutable")) {
+    throw Error(ErrorCode::kReadOnly, "{} is immutable, and already has rows at {}",
+                current.QualifiedName(), partition.storage.location)
+        .Remedy("INSERT OVERWRITE can replace them.");
+  }
+  const std::optional<int64_t> before = KnownRowCount(partition.parameters, files);
+  if (!before || !target.output.rows) return std::nullopt;
+  return *before + *target.output.rows;
+}
+
+void TableWrite::UpdateCatalog(Table current) {
+  std::vector<Partition> partitions;
+  for (auto& [values, target] : targets_) {
+    if (values.empty()) {
+      current.parameters = target.partition.parameters;
+    } else {
+      partitions.push_back(target.partition);
+    }
+  }
+  if (mode_ == Mode::kCreate) {
+    catalog_.CreateTable(current);
+  } else if (current.partition_columns.empty()) {
+    catalog_.AlterTable(current.database, current.name, current);
+  }
+  if (partitions.empty()) return;
+  try {
+    catalog_.PutPartitions(current, partitions);
+  } catch (const Error&) {
+    if (mode_ == Mode::kCreate) catalog_.DropTable(current.database, current.name);
+    throw;
+  }
+}
+
+void TableWrite::Commit() {
+  FolderCommit commit(*staging_);
+  if (commit.undid_crash() && mode_ != Mode::kCreate) ForgetStatistics(table_, catalog_);
+  Table current = CurrentTable();
+  std::vector<FolderChange> changes;
+  for (auto& [values, target] : targets_) {
+    target.output.rows = CheckTarget(current, target);
+    changes.push_back(std::move(target.output.change));
+  }
+  commit.Apply(changes);
+  for (auto& [values, target] : targets_) {
+    RecordStatistics(ListDataFiles(target.partition.storage.location), target.output.rows,
+                     target.partition.parameters);
+  }
+  UpdateCatalog(std::move(current));
+  commit.Finish();
+  remove_location_ = false;
+}
+
+}  // namespace skep

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "common/settings.h"
+#include "tables/hive/file_router.h"
+#include "tables/hive/staged_write.h"
+
+namespace skep {
+
+// Throws for a view, and for a table that is not a plain Hive table.
+void RequireWritable(const Table& table);
+
+// A change to a plain Hive table. Partitions are given by their values as text; a table with no
+// partition columns has one partition, with no values.
+class TableWrite final : public StagedWrite {
+ public:
+  enum class Mode : uint8_t {
+    kAppend,
+    kOverwrite,   // replaces the partitions that the write touches
+    kReplaceAll,  // empties the other partitions too
+    kCreate,      // the table enters the catalog at the commit
+  };
+
+  // Refuses a table that cannot be written. The catalog and the settings must outlive the write.
+  TableWrite(Table table, Mode mode, Catalog& catalog, const Settings& settings);
+  ~TableWrite() override;
+  TableWrite(const TableWrite&) = delete;
+  TableWrite& operator=(const TableWrite&) = delete;
+
+  // Makes the partition part of the write even if it gets no rows. Returns how it will be stored.
+  const Partition& Touch(const std::vector<std::string>& values);
+  // Adds a copy of a finished file under its own name. If the caller removes the file after the
+  // commit, the copy can share its bytes.
+  void AddFile(const std::vector<std::string>& values, std::string_view path, bool will_be_removed);
+  // Gives the leading partition columns these values, whatever the rows say.
+  void FixPartitionValues(std::vector<std::string> values);
+
+  bool Replaces() const override { return mode_ == Mode::kOverwrite || mode_ == Mode::kReplaceAll; }
+  // Its rows have the data columns and then the partition columns.
+  std::unique_ptr<ChunkWriter> NewWriter() override;
+  void Prepare(const std::function<void()>& check) override;
+  void Commit() override;
+
+ private:
+  struct Target {
+    Partition partition;
+    OutputFolder output;
+  };
+
+  Target& TargetFor(const std::vector<std::string>& values);
+  Partition PartitionToWrite(const std::vector<std::string>& values, bool& differs_from_table);
+  Routing MakeRouting();
+  Table CurrentTable();
+  // Reads the partition's parameters again, and returns its count of rows after the write.
+  std::optional<int64_t> CheckTarget(const Table& current, Target& target);
+  void UpdateCatalog(Table current);
+
+  Table table_;
+  Mode mode_;
+  Catalog& catalog_;
+  const Settings& settings_;
+  std::shared_ptr<const FormatOptions> table_options_;
+  std::vector<std::string> fixed_values_;
+  bool remove_location_ = false;
+  std::map<std::vector<std::string>, Target> targets_;
+  std::optional<Staging> staging_;
+  std::optional<FileRouter> router_;
+};
+
+}  // namespace skep

@@ -1,0 +1,41 @@
+#include "tables/snapshot.h"
+
+#include "common/error.h"
+#include "tables/acid/acid_snapshot.h"
+#include "tables/delta/delta_snapshot.h"
+#include "tables/hive/hive_snapshot.h"
+#include "tables/hive/path_snapshot.h"
+
+namespace skep {
+namespace {
+
+void RefuseTimeTravel(const TimeTravel& as_of, std::string_view what) {
+  if (as_of.version || as_of.instant) {
+    throw Error(ErrorCode::kUnsupported, "AS OF needs a Delta table, and {} is not one", what);
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Snapshot> OpenTable(const Table& table, Catalog& catalog,
+                                          const Settings& settings, const TimeTravel& as_of) {
+  if (IsDeltaTable(table)) return OpenDeltaTable(table, settings, as_of);
+  RefuseTimeTravel(as_of, table.QualifiedName());
+  return OpenHiveTable(table, catalog, settings);
+}
+
+std::shared_ptr<const Snapshot> OpenPath(std::string_view kind, std::string_view path,
+                                         const Settings& settings, const TimeTravel& as_of) {
+  const std::string root = NormalizePath(path);
+  if (kind == "delta") return OpenDeltaPath(root, settings, as_of);
+  RefuseTimeTravel(as_of, root);
+  if (kind == "parquet") return OpenFiles(root, ParquetFormat(), settings);
+  if (kind != "orc") {
+    throw Error(ErrorCode::kUnsupported, "Querying {} files by path is not supported", kind)
+        .Remedy("Use CREATE EXTERNAL TABLE with a LOCATION.");
+  }
+  return IsAcidDirectory(root) ? OpenAcidPath(root, settings)
+                               : OpenFiles(root, OrcFormat(), settings);
+}
+
+}  // namespace skep

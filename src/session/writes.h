@@ -17,7 +17,7 @@ void RunTruncate(const sql::Truncate& truncate, const Environment& environment);
 void CreateTableAs(const Table& table, const sql::Query& query, const Environment& environment,
                    Engine& engine);
 
-// Replaces all rows of an unpartitioned table or materialized view, as REBUILD does.
+// Replaces all rows of a table or materialized view, as REBUILD does.
 void ReplaceRows(const Table& table, const sql::Query& query, const Environment& environment,
                  Engine& engine);
 

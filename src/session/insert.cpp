@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "common/error.h"
+#include "formats/serde/serde.h"
+#include "formats/storage_classes.h"
+#include "fs/glob.h"
+#include "session/partition_spec.h"
+#include "session/storage_clauses.h"
+#include "session/write_target.h"
+#include "session/writes.h"
+#include "tables/hive/directory_write.h"
+#include "tables/hive/hive_snapshot.h"
+#include "tables/hive/partition_name.h"
+#include "tables/hive/table_write.h"
+
+namespace skep {
+namespace {
+
+using PartitionTexts = std::vector<std::optional<std::string>>;
+
+// One analysed INSERT clause.
+struct Branch {
+  plan::NodePtr plan;
+  std::unique_ptr<StagedWrite> write;
+  // What it writes, for telling whether two branches overlap.
+  std::string destination;
+};
+
+// All queries run before the first commit, so each sees the tables as they were.
+void RunBranches(std::span<const Branch> branches, const Settings& settings, Engine& engine) {
+  const auto check = [&] { engine.ThrowIfCancelled(); };
+  for (const Branch& branch : branches) {
+    engine.Write(*branch.plan, settings, [&] { return branch.write->NewWriter(); });
+    branch.write->Prepare(check);
+  }
+  check();
+  for (const Branch& branch : branches) branch.write->Commit();
+}
+
+std::vector<std::string> StaticValues(const PartitionTexts& texts) {
+  std::vector<std::string> values;
+  for (size_t i = 0; i < texts.size() && texts[i]; ++i) values.push_back(*texts[i]);
+  return values;
+}
+
+void CheckDynamicPartitions(const sql::TableTarget& target, const Table& table,
+                            const PartitionTexts& texts, const Settings& settings) {
+  const size_t static_count = StaticValues(texts).size();
+  if (static_count == texts.size()) return;
+  const std::string& dynamic = table.partition_columns[static_count].name;
+  const auto refuse = [&](std::string_view reason) {
+    return Error(ErrorCode::kSemantic, "The partition column {} has no value, {}", dynamic, reason)
+        .At(target.name.position);
+  };
+  if (std::any_of(texts.begin() + static_cast<ptrdiff_t>(static_count), texts.end(),
+                  [](const auto& text) { return text.has_value(); })) {
+    throw refuse("so those after it cannot have one");
+  }
+  if (target.if_not_exists) throw refuse("which IF NOT EXISTS needs");
+  if (!settings.GetBool("hive.exec.dynamic.partition", true)) {
+    throw refuse("and hive.exec.dynamic.partition is false");
+  }
+  if (static_count == 0 &&
+      EqualsIgnoreCase(settings.GetString("hive.exec.dynamic.partition.mode", ""), "strict")) {
+    throw refuse("and hive.exec.dynamic.partition.mode is strict");
+  }
+}
+
+Branch IntoTable(const sql::Query& query, const Table& table, TableWrite::Mode mode,
+                 std::vector<sql::Identifier> columns, const PartitionTexts& texts,
+                 const Environment& environment) {
+  const Settings& settings = environment.settings;
+  auto write = std::make_unique<TableWrite>(table, mode, environment.catalog, settings);
+  InsertTarget target{.table = table, .columns = std::move(columns)};
+  target.partition_values.resize(texts.size());
+  const std::vector<std::string> values = StaticValues(texts);
+  for (size_t i = 0; i < values.size(); ++i) {
+    target.partition_values[i] =
+        PartitionValue(values[i], table.partition_columns[i].type, TimeZone::OfSession(settings),
+                       DefaultPartitionName(settings));
+  }
+  write->FixPartitionValues(values);
+  return {.plan = AnalyzeInsert(query, target, environment).plan,
+          .write = std::move(write),
+          .destination =
+              JoinPath(table.QualifiedName(), PartitionName(table.partition_columns, values))};
+}
+
+std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget& target,
+                                 const Environment& environment) {
+  const Table table = ResolveWriteTarget(target.name, environment);
+  const PartitionTexts texts = ResolvePartitionSpec(target.partition, table, environment);
+  CheckDynamicPartitions(target, table, texts, environment.settings);
+  if (target.if_not_exists && !texts.empty() &&
+      environment.catalog.FindPartition(table, StaticValues(texts))) {
+    return std::nullopt;
+  }
+  const auto mode = target.overwrite ? TableWrite::Mode::kOverwrite : TableWrite::Mode::kAppend;
+  return IntoTable(query, table, mode, target.columns, texts, environment);
+}
+
+// Hive would empty any folder, which has cost many a home directory.
+void RefuseVitalDirectory(const std::string& path, const Environment& environment) {
+  const auto protect = [&](std::string_view vital, std::string_view what) {
+    if (!vital.empty() && IsWithin(RealPath(vital), RealPath(path))) {
+      throw Error(ErrorCode::kSemantic, "Overwriting the directory {} would delete {}", path, what)
+          .Remedy("Name a directory that is only for the query's output.");
+    }
+  };
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  protect(home != nullptr ? home : "", "the home directory");
+  protect(".", "the current directory");
+  for (const std::string& name : environment.catalog.ListDatabases()) {
+    if (const auto database = environment.catalog.FindDatabase(name)) {
+      protect(database->location, "the database " + name);
+    }
+  }
+}
+
+std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTarget& target,
+                                 const Environment& environment) {
+  const Settings& settings = environment.settings;
+  AnalyzedQuery analyzed = AnalyzeQuery(query, environment);
+  Table output{.storage = StorageOfFormat("textfile", settings)};
+  ApplyStorageClauses(target.row_format, target.stored_as, settings, output.storage);
+  output.storage.location = NormalizePath(target.path);
+  for (const OutputColumn& column : analyzed.columns) {
+    const size_t position = output.storage.columns.size();
+    const bool repeated = FindField(output.storage.columns, column.name).has_value();
+    output.storage.columns.push_back(
+        {.name = repeated ? fmt::format("_col{}", position) : column.name, .type = column.type});
+  }
+  // Other programs read these files, and scripts often build their lines with concat_ws.
+  if (!settings.Find(kAllowAmbiguousText)) output.parameters.emplace(kAllowAmbiguousText, "true");
+  RefuseVitalDirectory(output.storage.location, environment);
+  return Branch{.plan = std::move(analyzed.plan),
+                .write = std::make_unique<DirectoryWrite>(
+                    output.storage.location,
+                    FormatForWriting(output.storage.output_format, output.storage.serde),
+                    FormatOptionsFor(output, nullptr, settings)),
+                .destination = output.storage.location};
+}
+
+void Fill(const Table& table, TableWrite::Mode mode, const sql::Query& query,
+          const Environment& environment, Engine& engine) {
+  const Branch branch = IntoTable(query, table, mode, {},
+                                  PartitionTexts(table.partition_columns.size()), environment);
+  RunBranches({&branch, 1}, environment.settings, engine);
+}
+
+}  // namespace
+
+Table ResolveWriteTarget(const sql::TableName& name, const Environment& environment) {
+  if (!name.path.empty()) {
+    throw Error(ErrorCode::kReadOnly, "{}.`{}` is read-only, as is every table given by its path",
+                name.database, name.path)
+        .At(name.position);
+  }
+  Table table = ResolveTable(name, environment);
+  if (table.kind == TableKind::kMaterializedView) {
+    throw Error(ErrorCode::kSemantic, "{} is a materialized view, which only REBUILD can change",
+                table.QualifiedName())
+        .At(name.position);
+  }
+  RequireWritable(table);
+  return table;
+}
+
+void RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine) {
+  std::vector<Branch> branches;
+  for (const sql::InsertBranch& clause : insert.branches) {
+    std::optional<Branch> branch = std::visit(
+        [&](const auto& target) { return IntoTarget(*clause.query, target, environment); },
+        clause.target);
+    if (!branch) continue;
+    for (const Branch& earlier : branches) {
+      // Appending twice loses nothing, whereas an overwrite would discard the other's rows.
+      if ((earlier.write->Replaces() || branch->write->Replaces()) &&
+          (IsWithin(earlier.destination, branch->destination) ||
+           IsWithin(branch->destination, earlier.destination))) {
+        throw Error(ErrorCode::kSemantic, "The statement writes to {} more than once",
+                    branch->destination)
+            .At(clause.position);
+      }
+    }
+    branches.push_back(*std::move(branch));
+  }
+  RunBranches(branches, environment.settings, engine);
+}
+
+void CreateTableAs(const Table& table, const sql::Query& query, const Environment& environment,
+                   Engine& engine) {
+  Fill(table, TableWrite::Mode::kCreate, query, environment, engine);
+}
+
+void ReplaceRows(const Table& table, const sql::Query& query, const Environment& environment,
+                 Engine& engine) {
+  Fill(table, TableWrite::Mode::kReplaceAll, query, environment, engine);
+}
+
+}  // namespace skep

@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <set>
+
+#include "common/error.h"
+#include "formats/storage_classes.h"
+#include "fs/glob.h"
+#include "session/partition_spec.h"
+#include "session/write_target.h"
+#include "session/writes.h"
+#include "sql/parse.h"
+#include "tables/hive/table_write.h"
+#include "types/number_text.h"
+
+namespace skep {
+namespace {
+
+struct Sources {
+  std::vector<FileStatus> files;
+  bool in_subfolders = false;
+};
+
+Sources FindSources(const std::string& pattern) {
+  const std::vector<FileStatus> matches = Glob(pattern);
+  Sources sources;
+  for (const FileStatus& match : matches) {
+    for (FileStatus& file : ListDataFiles(match.path)) {
+      if (IsHiddenName(BaseName(file.path))) {
+        throw Error(ErrorCode::kSemantic, "A table would ignore {}, as its name starts with _ or .",
+                    file.path);
+      }
+      sources.in_subfolders |= match.is_directory && ParentPath(file.path) != match.path;
+      sources.files.push_back(std::move(file));
+    }
+  }
+  if (sources.files.empty()) throw Error(ErrorCode::kFileNotFound, "No files match {}", pattern);
+  return sources;
+}
+
+// Whether each file has the name of another bucket, such as 000003_0.
+bool NamedAsBuckets(std::span<const FileStatus> files, int32_t bucket_count) {
+  std::set<int64_t> seen;
+  return std::ranges::all_of(files, [&](const FileStatus& file) {
+    const std::string_view name = BaseName(file.path);
+    const auto bucket = ParseInteger(name.substr(0, name.find('_')));
+    return name.find('_') != std::string_view::npos && bucket && *bucket >= 0 &&
+           *bucket < bucket_count && seen.insert(*bucket).second;
+  });
+}
+
+// As Hive's LoadSemanticAnalyzer decides it.
+bool NeedsRewriting(const sql::LoadData& load, const Table& table, const Sources& sources,
+                    const Settings& settings) {
+  if (sources.in_subfolders || !load.input_format.empty() ||
+      (!table.partition_columns.empty() && load.partition.empty())) {
+    return true;
+  }
+  return table.storage.bucket_count > 0 &&
+         (settings.GetBool("hive.strict.checks.bucketing", true) ||
+          !NamedAsBuckets(sources.files, table.storage.bucket_count));
+}
+
+void CheckFormats(std::span<const FileStatus> files, const Storage& storage,
+                  const Settings& settings) {
+  if (!settings.GetBool("hive.fileformat.check", true)) return;
+  for (const FileStatus& file : files) {
+    CheckFileFormat(*FileSystem::For(file.path).Open(file.path), storage.input_format);
+  }
+}
+
+// A temporary table over the files, for as long as it lives.
+class SourceTable {
+ public:
+  SourceTable(Table table, std::span<const FileStatus> files, Staging& staging, Catalog& catalog)
+      : table_(std::move(table)), catalog_(catalog) {
+    table_.storage.location = staging.NewPath(staging.root());
+    FileSystem& file_system = FileSystem::For(table_.storage.location);
+    file_system.CreateDirectories(table_.storage.location);
+    for (size_t i = 0; i < files.size(); ++i) {
+      const std::string path =
+          fmt::format("{}/{:06}-{}", table_.storage.location, i, BaseName(files[i].path));
+      if (!file_system.Link(files[i].path, path)) CopyFile(files[i].path, path);
+    }
+    catalog_.CreateTable(table_);
+  }
+  ~SourceTable() { catalog_.DropTable(table_.database, table_.name); }
+  SourceTable(const SourceTable&) = delete;
+  SourceTable& operator=(const SourceTable&) = delete;
+
+  sql::QueryPtr SelectAll() const {
+    return sql::ParseQuery(fmt::format("SELECT * FROM {}.{}", sql::QuoteIdentifier(table_.database),
+                                       sql::QuoteIdentifier(table_.name)));
+  }
+
+ private:
+  Table table_;
+  Catalog& catalog_;
+};
+
+// Reads the files and inserts their rows. With no PARTITION clause, they end with its columns.
+void LoadRows(const sql::LoadData& load, const Table& table, std::span<const FileStatus> files,
+              const Environment& environment, Engine& engine) {
+  Table source{.database = table.database,
+               .name = table.name + " (files to load)",
+               .kind = TableKind::kExternal,
+               .temporary = true,
+               .storage = {.columns = table.storage.columns,
+                           .input_format = table.storage.input_format,
+                           .serde = table.storage.serde,
+                           .serde_parameters = table.storage.serde_parameters},
+               .parameters = table.parameters};
+  if (load.partition.empty()) {
+    std::ranges::copy(table.partition_columns, std::back_inserter(source.storage.columns));
+  }
+  if (!load.input_format.empty()) {
+    source.storage.input_format = load.input_format;
+    source.storage.serde = load.serde;
+  }
+  CheckFormats(files, source.storage, environment.settings);
+  Staging staging(table.storage.location);
+  const SourceTable source_table(std::move(source), files, staging, environment.catalog);
+  const sql::TableTarget target{
+      .name = load.table, .partition = load.partition, .overwrite = load.overwrite};
+  RunInsert({.branches = {{.target = target, .query = source_table.SelectAll()}}}, environment,
+            engine);
+}
+
+void LoadFiles(const sql::LoadData& load, const Table& table, std::span<const FileStatus> files,
+               const Environment& environment, Engine& engine) {
+  const auto values = ResolveFullPartitionSpec(load.partition, table, environment);
+  TableWrite write(table, load.overwrite ? TableWrite::Mode::kOverwrite : TableWrite::Mode::kAppend,
+                   environment.catalog, environment.settings);
+  const Storage& storage = write.Touch(values).storage;
+  CheckFormats(files, storage, environment.settings);
+  const std::string folder = RealPath(storage.location);
+  for (const FileStatus& file : files) {
+    engine.ThrowIfCancelled();
+    if (!load.local && IsWithin(RealPath(file.path), folder)) {
+      throw Error(ErrorCode::kSemantic, "Cannot move {} into {}, which already holds it", file.path,
+                  table.QualifiedName());
+    }
+    write.AddFile(values, file.path, /*will_be_removed=*/!load.local);
+  }
+  write.Commit();
+  if (load.local) return;
+  try {
+    for (const FileStatus& file : files) FileSystem::For(file.path).Remove(file.path);
+  } catch (Error& error) {
+    error.Remedy("The files were loaded all the same, so do not load them again.");
+    throw;
+  }
+}
+
+}  // namespace
+
+void RunLoadData(const sql::LoadData& load, const Environment& environment, Engine& engine) {
+  const Table table = ResolveWriteTarget(load.table, environment);
+  const Sources sources = FindSources(NormalizePath(load.path));
+  if (NeedsRewriting(load, table, sources, environment.settings)) {
+    LoadRows(load, table, sources.files, environment, engine);
+  } else {
+    LoadFiles(load, table, sources.files, environment, engine);
+  }
+}
+
+}  // namespace skep

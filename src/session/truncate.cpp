@@ -1,0 +1,36 @@
+#include "common/error.h"
+#include "common/properties.h"
+#include "session/partition_spec.h"
+#include "session/write_target.h"
+#include "session/writes.h"
+#include "tables/hive/table_write.h"
+
+namespace skep {
+
+void RunTruncate(const sql::Truncate& truncate, const Environment& environment) {
+  const Table table = ResolveWriteTarget(truncate.table, environment);
+  if (!truncate.columns.empty()) {
+    throw Error(ErrorCode::kUnsupported, "TRUNCATE TABLE ... COLUMNS is not supported");
+  }
+  if (table.kind == TableKind::kExternal && !truncate.force &&
+      !IsTrue(table.parameters, "external.table.purge")) {
+    throw Error(ErrorCode::kSemantic, "Cannot truncate {}, which is an external table",
+                table.QualifiedName())
+        .At(truncate.table.position)
+        .Remedy("TRUNCATE TABLE ... FORCE deletes its files anyway.");
+  }
+  const auto mode =
+      truncate.partition.empty() ? TableWrite::Mode::kReplaceAll : TableWrite::Mode::kOverwrite;
+  TableWrite write(table, mode, environment.catalog, environment.settings);
+  if (!truncate.partition.empty()) {
+    RequirePartitioned(table);
+    const auto partitions = MatchingPartitions(truncate.partition, table, environment);
+    if (partitions.empty() && truncate.partition.size() == table.partition_columns.size()) {
+      throw NoSuchPartition(truncate.partition, table);
+    }
+    for (const Partition& partition : partitions) write.Touch(partition.values);
+  }
+  write.Commit();
+}
+
+}  // namespace skep

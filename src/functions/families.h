@@ -11,7 +11,7 @@ void AddOperators(std::vector<Function>& functions);
 void AddSpecialForms(std::vector<Function>& functions);
 void AddMathFunctions(std::vector<Function>& functions);
 void AddRoundingFunctions(std::vector<Function>& functions);
-void AddNumberTextFunctions(std::vector<Function>& functions);
+void AddRadixFunctions(std::vector<Function>& functions);
 void AddComparingFunctions(std::vector<Function>& functions);
 void AddBasicAggregates(std::vector<Function>& functions);
 void AddStatisticalAggregates(std::vector<Function>& functions);

@@ -10,7 +10,15 @@ std::vector<Function> DeclareAll() {
   std::vector<Function> functions;
   functions.reserve(512);
   AddOperators(functions);
+  AddSpecialForms(functions);
+  AddMathFunctions(functions);
+  AddRoundingFunctions(functions);
+  AddRadixFunctions(functions);
+  AddComparingFunctions(functions);
   AddBasicAggregates(functions);
+  AddStatisticalAggregates(functions);
+  AddOrderedAggregates(functions);
+  AddEstimatingAggregates(functions);
   return functions;
 }
 

@@ -1,0 +1,266 @@
+#include <algorithm>
+#include <map>
+
+#include "functions/aggregates/parts.h"
+#include "functions/families.h"
+#include "functions/numeric/java_random.h"
+#include "functions/numeric/real_order.h"
+#include "types/coercion.h"
+
+namespace skep {
+namespace {
+
+struct Bin {
+  double centre = 0;
+  double height = 0;
+};
+
+// Joins the two nearest bins; NumericHistogram breaks ties with a generator of fixed seed.
+void JoinNearest(std::vector<Bin>& bins, JavaRandom& random) {
+  size_t nearest = 0;
+  double least_gap = bins[1].centre - bins[0].centre;
+  double ties = 1;
+  for (size_t i = 1; i + 1 < bins.size(); ++i) {
+    const double gap = bins[i + 1].centre - bins[i].centre;
+    if (gap < least_gap) {
+      least_gap = gap;
+      nearest = i;
+      ties = 1;
+    } else if (gap == least_gap && random.NextDouble() <= 1 / ++ties) {
+      nearest = i;
+    }
+  }
+  const Bin left = bins[nearest];
+  const Bin right = bins[nearest + 1];
+  const double height = left.height + right.height;
+  bins[nearest] = {left.centre * (left.height / height) + right.centre / height * right.height,
+                   height};
+  bins.erase(bins.begin() + static_cast<ptrdiff_t>(nearest) + 1);
+}
+
+// Ben-Haim and Tom-Tov's streaming histogram.
+std::vector<Bin> Histogram(std::span<const double> values, size_t most_bins) {
+  JavaRandom random(31'183);
+  std::vector<Bin> bins;
+  for (const double value : values) {
+    const auto at = std::ranges::lower_bound(bins, value, IsBelow, &Bin::centre);
+    if (at != bins.end() && !IsBelow(value, at->centre)) {
+      ++at->height;
+      continue;
+    }
+    bins.insert(at, {value, 1});
+    if (bins.size() > most_bins) JoinNearest(bins, random);
+  }
+  return bins;
+}
+
+double QuantileOf(std::span<const Bin> bins, double total, double fraction) {
+  double below = 0;
+  size_t i = 0;
+  while (i + 1 < bins.size() && (below + bins[i].height) / total < fraction) {
+    below += bins[i++].height;
+  }
+  if (i == 0) return bins[0].centre;
+  const double width = bins[i].centre - bins[i - 1].centre;
+  return bins[i - 1].centre + (fraction * total - below) * width / bins[i].height;
+}
+
+size_t ConstantCount(const Call& call, size_t index, int64_t least) {
+  if (!call.arguments[index].type.IsInteger()) RejectArgument(call, index, "an integer");
+  const Value count = ExpectConstant(call, index, kBigInt);
+  if (count.IsNull() || count.integer() < least) {
+    throw Error(ErrorCode::kWrongArguments, "Argument {} of {} must be at least {}", index + 1,
+                call.name, least);
+  }
+  return static_cast<size_t>(count.integer());
+}
+
+Binding BindOverDoubles(const Call& call, const Type& result,
+                        std::function<Value(std::span<double>)> function) {
+  std::vector<Type> arguments = ArgumentTypes(call);
+  arguments[0] = MeasurableType(call, 0);
+  return {.arguments = arguments,
+          .result = result,
+          .kernel = PerListOfDoubles(result, std::move(function)),
+          .parts = {ListOfDoubles(AsDouble(arguments[0]))},
+          .may_fail = false};
+}
+
+Binding BindHistogram(const Call& call) {
+  ExpectCount(call, 2);
+  const Type result = Type::Array(Type::Struct({{"x", kDouble}, {"y", kDouble}}));
+  return BindOverDoubles(
+      call, result, [most = ConstantCount(call, 1, 2)](std::span<double> values) {
+        Row bins;
+        for (const Bin& bin : Histogram(values, most)) {
+          bins.push_back(Value::Items({Value::Real(bin.centre), Value::Real(bin.height)}));
+        }
+        return Value::Items(std::move(bins));
+      });
+}
+
+Binding BindApproximatePercentile(const Call& call) {
+  ExpectCount(call, 2, 3);
+  const Fractions fractions(call, 1);
+  if (std::ranges::any_of(fractions.values(), [](double p) { return p == 0 || p == 1; })) {
+    throw Error(ErrorCode::kWrongArguments, "The percentile of {} must be above 0 and below 1",
+                call.name);
+  }
+  const size_t most_bins = call.arguments.size() == 3 ? ConstantCount(call, 2, 1) : 10'000;
+  return BindOverDoubles(call, fractions.ResultType(), [=](std::span<double> values) {
+    // Joining costs a pass over the bins per value. Where that is dear, sorting and keeping a bin
+    // for each different value is both faster and more exact.
+    constexpr size_t kMostSteps = size_t{1} << 26;
+    const bool keeps_all = std::min(most_bins, values.size()) > kMostSteps / values.size();
+    if (keeps_all) std::ranges::sort(values, [](double a, double b) { return IsBelow(a, b); });
+    const std::vector<Bin> bins = Histogram(values, keeps_all ? values.size() : most_bins);
+    return fractions.Answer(
+        [&](double p) { return QuantileOf(bins, static_cast<double>(values.size()), p); });
+  });
+}
+
+// Counts the words that fill the gaps of a pattern, in which NULL is a gap.
+class GramCounter {
+ public:
+  explicit GramCounter(const Row& pattern) : pattern_(pattern) {}
+
+  // `depth` is the number of arrays around each sentence.
+  void Add(const Value& value, int depth) {
+    if (value.IsNull()) return;
+    if (depth == 0) {
+      AddSentence(value.items());
+      return;
+    }
+    for (const Value& item : value.items()) Add(item, depth - 1);
+  }
+
+  Value Top(size_t limit) const {
+    std::vector<std::pair<Row, double>> grams(counts_.begin(), counts_.end());
+    std::ranges::stable_sort(grams, std::greater<>(), &std::pair<Row, double>::second);
+    grams.resize(std::min(limit, grams.size()));
+    Row top;
+    for (auto& [words, count] : grams) {
+      top.push_back(Value::Items({Value::Items(std::move(words)), Value::Real(count)}));
+    }
+    return top.empty() ? Value() : Value::Items(std::move(top));
+  }
+
+ private:
+  void AddSentence(const Row& words) {
+    for (size_t start = 0; start + pattern_.size() <= words.size(); ++start) {
+      Row gram;
+      size_t i = 0;
+      for (; i < pattern_.size() && (pattern_[i].IsNull() || pattern_[i] == words[start + i]);
+           ++i) {
+        if (pattern_[i].IsNull()) gram.push_back(words[start + i]);
+      }
+      if (i == pattern_.size()) ++counts_[gram];
+    }
+  }
+
+  const Row& pattern_;
+  std::map<Row, double> counts_;
+};
+
+Binding BindGrams(const Call& call, Row pattern) {
+  const Type sentence = Type::Array(kString);
+  const Type& given = ExpectKind(call, 0, kArray);
+  const bool has_sentences = given.child(0).Is(kArray);
+  if (!(has_sentences ? given.child(0) : given).child(0).IsText()) {
+    RejectArgument(call, 0, "an array of strings, or an array of those");
+  }
+  const size_t limit = ConstantCount(call, 2, 1);
+  // Hive's precision factor bounds its memory; the counts here are exact.
+  if (call.arguments.size() == 4) ConstantCount(call, 3, 1);
+  std::vector<Type> arguments = ArgumentTypes(call);
+  arguments[0] = has_sentences ? Type::Array(sentence) : sentence;
+  const Type total = Type::Array(arguments[0]);
+  const Type result = Type::Array(Type::Struct({{"ngram", sentence}, {"estfrequency", kDouble}}));
+  return {.arguments = arguments,
+          .result = result,
+          .kernel = PerValueRow({total}, result,
+                                [=, pattern = std::move(pattern)](std::span<const Value> totals) {
+                                  GramCounter counter(pattern);
+                                  counter.Add(totals[0], has_sentences ? 2 : 1);
+                                  return counter.Top(limit);
+                                }),
+          .parts = {{Accumulator::kListOfValues, {AggregateInput()}, total}},
+          .may_fail = false};
+}
+
+Binding BindNgrams(const Call& call) {
+  ExpectCount(call, 3, 4);
+  constexpr size_t kLongestGram = 10'000;
+  const size_t length = ConstantCount(call, 1, 1);
+  if (length > kLongestGram) {
+    throw Error(ErrorCode::kLimitExceeded, "ngrams takes at most {} words", kLongestGram);
+  }
+  return BindGrams(call, Row(length));
+}
+
+Binding BindContextNgrams(const Call& call) {
+  ExpectCount(call, 3, 4);
+  const Value pattern = ExpectConstant(call, 1, Type::Array(kString));
+  if (pattern.IsNull() || std::ranges::none_of(pattern.items(), &Value::IsNull)) {
+    throw Error(ErrorCode::kWrongArguments, "The context of {} must hold a NULL", call.name);
+  }
+  return BindGrams(call, pattern.items());
+}
+
+Binding BindApproximateDistinct(const Call& call) {
+  ExpectCount(call, 1);
+  const Type& type = call.arguments[0].type;
+  if (!type.Is(kStruct)) ExpectPrimitive(call, 0);
+  return {.result = kBigInt,
+          .kernel = ListLengthPlus(0),
+          .parts = {{Accumulator::kSetOfValues, {AggregateInput()}, Type::Array(type)}},
+          .may_fail = false};
+}
+
+}  // namespace
+
+void AddEstimatingAggregates(std::vector<Function>& functions) {
+  constexpr FunctionKind kKind = FunctionKind::kAggregate;
+  functions.push_back(
+      {.name = "percentile_approx",
+       .kind = kKind,
+       .signature = "percentile_approx(x, p [, bins])",
+       .doc = "A percentile read off a histogram of at least `bins` bins (10,000 by default). p is "
+              "a constant between 0 and 1, or an array of them.",
+       .examples = {{"percentile_approx(x, 0.5) FROM (SELECT explode(array(1, 2, 3)) AS x) t",
+                     "1.5"}},
+       .bind = BindApproximatePercentile});
+  functions.push_back(
+      {.name = "histogram_numeric",
+       .kind = kKind,
+       .signature = "histogram_numeric(x, bins)",
+       .doc = "A histogram with unevenly spaced bins: an array of their centres x and heights y.",
+       .examples = {{"histogram_numeric(x, 2) FROM (SELECT explode(array(1, 2, 9)) AS x) t",
+                     R"([{"x":1.5,"y":2.0},{"x":9.0,"y":1.0}])"}},
+       .bind = BindHistogram});
+  functions.push_back(
+      {.name = "ngrams",
+       .kind = kKind,
+       .signature = "ngrams(sentences, n, k [, precision])",
+       .doc = "The k most frequent runs of n words in arrays of words, or arrays of those.",
+       .examples = {{"ngrams(array('a', 'b', 'a', 'b'), 2, 1)",
+                     R"([{"ngram":["a","b"],"estfrequency":2.0}])"}},
+       .bind = BindNgrams});
+  functions.push_back(
+      {.name = "context_ngrams",
+       .kind = kKind,
+       .signature = "context_ngrams(sentences, context, k [, precision])",
+       .doc = "The k most frequent ways to fill the NULLs in the array of words `context`.",
+       .examples = {{"context_ngrams(array('a', 'b', 'a', 'b'), array('a', NULL), 1)",
+                     R"([{"ngram":["b"],"estfrequency":2.0}])"}},
+       .bind = BindContextNgrams});
+  functions.push_back(
+      {.name = "approx_distinct",
+       .kind = kKind,
+       .signature = "approx_distinct(x)",
+       .doc = "The number of different values. Hive estimates it; Skep counts exactly.",
+       .examples = {{"approx_distinct(x) FROM (SELECT explode(array(1, 2, 1)) AS x) t", "2"}},
+       .bind = BindApproximateDistinct});
+}
+
+}  // namespace skep

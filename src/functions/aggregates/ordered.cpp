@@ -1,0 +1,143 @@
+#include "functions/aggregates/ordered.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "functions/aggregates/parts.h"
+#include "functions/families.h"
+#include "functions/numeric/real_order.h"
+#include "types/coercion.h"
+
+namespace skep {
+namespace {
+
+enum class Between : uint8_t { kInterpolate, kTakeHigher };
+
+// Takes linear time, by selecting the two values around the position rather than sorting.
+double PercentileOf(std::span<double> values, double fraction, bool ascending, Between between) {
+  const double position = static_cast<double>(values.size() - 1) * fraction;
+  const double lower = std::floor(position);
+  const double higher = std::ceil(position);
+  const auto before = [=](double a, double b) { return ascending ? IsBelow(a, b) : IsBelow(b, a); };
+  const auto high = values.begin() + static_cast<ptrdiff_t>(higher);
+  std::nth_element(values.begin(), high, values.end(), before);
+  if (between == Between::kTakeHigher || lower == higher) return *high;
+  const double low = *std::max_element(values.begin(), high, before);
+  return low == *high ? low : (higher - position) * low + (position - lower) * *high;
+}
+
+Binding BindPercentile(const Call& call, Between between) {
+  ExpectCount(call, 2);
+  const size_t column = call.within_group_ascending ? 1 : 0;
+  const Type& type = call.arguments[column].type;
+  if (!type.IsNumeric() && !type.Is(kVoid)) RejectArgument(call, column, "a number");
+  const Fractions fractions(call, 1 - column);
+  std::vector<Type> arguments = ArgumentTypes(call);
+  arguments[column] = kDouble;
+  const bool ascending = call.within_group_ascending.value_or(true);
+  return {.arguments = std::move(arguments),
+          .result = fractions.ResultType(),
+          .kernel = PerListOfDoubles(fractions.ResultType(),
+                                     [=](std::span<double> values) {
+                                       return fractions.Answer([&](double fraction) {
+                                         return PercentileOf(values, fraction, ascending, between);
+                                       });
+                                     }),
+          .parts = {ListOfDoubles({.argument = column})},
+          .may_fail = false};
+}
+
+Binding BindIntegerPercentile(const Call& call) {
+  ExpectCount(call, 2);
+  if (!ConvertsImplicitly(call.arguments[0].type, kBigInt)) {
+    RejectArgument(call, 0, "an integer (percentile_cont takes any number)");
+  }
+  return BindPercentile(call, Between::kInterpolate);
+}
+
+// A binding whose one part takes, in an array, each key that sorts before the value or ties with
+// it. The array lets a NULL key count; NULL is highest.
+Binding BindKeysBefore(const Call& call, Accumulator accumulator, bool with_ties) {
+  if (!call.within_group_ascending) {
+    throw Error(ErrorCode::kSemantic, "{} needs OVER or WITHIN GROUP", call.name);
+  }
+  ExpectCount(call, 2);
+  const std::optional<Type> type =
+      CommonTypeForComparison(ExpectPrimitive(call, 0), ExpectPrimitive(call, 1));
+  if (!type) RejectArgument(call, 0, fmt::format("comparable with {}", call.arguments[1].type));
+  const Type boxed = Type::Array(*type);
+  const int direction = *call.within_group_ascending ? 1 : -1;
+  const KernelPtr key_if_before =
+      PerValueRow({*type, *type}, boxed, [=](std::span<const Value> row) {
+        const bool has_null = row[0].IsNull() || row[1].IsNull();
+        const int order = (has_null ? -direction : direction) * Compare(row[1], row[0]);
+        return order < 0 || (with_ties && order == 0) ? Value::Items({row[1]}) : Value();
+      });
+  const Type total = accumulator == Accumulator::kCount ? kBigInt : Type::Array(boxed);
+  return {.arguments = {*type, *type},
+          .result = kBigInt,
+          .parts = {{accumulator, {{.kernel = key_if_before, .type = boxed}}, total}},
+          .may_fail = false};
+}
+
+Binding BindShare(const Call& call, bool with_ties, KernelPtr share) {
+  Binding binding = BindKeysBefore(call, Accumulator::kCount, with_ties);
+  binding.parts.push_back({Accumulator::kCountRows, {}, kBigInt});
+  binding.result = kDouble;
+  binding.kernel = std::move(share);
+  return binding;
+}
+
+}  // namespace
+
+Binding BindHypotheticalRank(const Call& call) {
+  Binding binding = BindKeysBefore(call, Accumulator::kCount, /*with_ties=*/false);
+  binding.kernel = PerRow([](int64_t before) { return before + 1; });
+  return binding;
+}
+
+Binding BindHypotheticalDenseRank(const Call& call) {
+  Binding binding = BindKeysBefore(call, Accumulator::kSetOfValues, /*with_ties=*/false);
+  binding.kernel = ListLengthPlus(1);
+  return binding;
+}
+
+Binding BindHypotheticalPercentRank(const Call& call) {
+  return BindShare(call, /*with_ties=*/false, PerRow([](int64_t before, int64_t rows) {
+                     return static_cast<double>(before) / static_cast<double>(rows);
+                   }));
+}
+
+Binding BindHypotheticalCumeDist(const Call& call) {
+  return BindShare(call, /*with_ties=*/true, PerRow([](int64_t before, int64_t rows) {
+                     return static_cast<double>(before + 1) / static_cast<double>(rows + 1);
+                   }));
+}
+
+void AddOrderedAggregates(std::vector<Function>& functions) {
+  functions.push_back(
+      {.name = "percentile",
+       .kind = FunctionKind::kAggregate,
+       .signature = "percentile(x, p)",
+       .doc = "The exact percentile of integers, interpolated between neighbours. p is a constant "
+              "from 0 to 1, or an array of them.",
+       .examples = {{"percentile(x, array(0.5, 1)) FROM (SELECT explode(array(1, 4)) AS x) t",
+                     "[2.5,4.0]"}},
+       .bind = BindIntegerPercentile});
+  functions.push_back(
+      {.name = "percentile_cont",
+       .kind = FunctionKind::kAggregate,
+       .signature = "percentile_cont(p) WITHIN GROUP (ORDER BY x), percentile_cont(x, p)",
+       .doc = "The exact percentile of any numbers, interpolated between neighbours.",
+       .examples = {{"percentile_cont(x, 0.5) FROM (SELECT explode(array(1, 4)) AS x) t", "2.5"}},
+       .bind = [](const Call& call) { return BindPercentile(call, Between::kInterpolate); }});
+  functions.push_back(
+      {.name = "percentile_disc",
+       .kind = FunctionKind::kAggregate,
+       .signature = "percentile_disc(p) WITHIN GROUP (ORDER BY x), percentile_disc(x, p)",
+       .doc = "The value at the percentile or, between two values, the later one.",
+       .examples = {{"percentile_disc(x, 0.5) FROM (SELECT explode(array(1, 4)) AS x) t", "4.0"}},
+       .bind = [](const Call& call) { return BindPercentile(call, Between::kTakeHigher); }});
+}
+
+}  // namespace skep

@@ -93,7 +93,7 @@ NodePtr ToNode(const Field& field, const std::string& name, Repetition::type rep
       for (const Field& member : type.children()) {
         members.push_back(child(members.size(), member.name));
       }
-      return GroupNode::Make(name, repetition, members, LogicalType::None(), id);
+      return GroupNode::Make(name, repetition, members, nullptr, id);
     }
     default:
       throw Error(ErrorCode::kUnsupported, "Parquet cannot store {}, the type of {}", type, name);

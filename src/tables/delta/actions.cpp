@@ -147,7 +147,8 @@ Actions ReadActions(std::string_view path) {
 
 std::string ResolveUri(std::string_view directory, std::string_view uri) {
   if (uri.empty()) throw Error(ErrorCode::kCorruptFile, "A file in the Delta log has no path");
-  const std::string path = UnescapePathName(uri);
+  const std::string path =
+      uri.find('%') == std::string_view::npos ? std::string(uri) : UnescapePathName(uri);
   // A colon that ends the first name starts a scheme, unless the name is a partition's.
   const size_t mark = uri.find_first_of("/=");
   if (mark != std::string_view::npos && uri[mark] == '/' && (mark == 0 || uri[mark - 1] == ':')) {

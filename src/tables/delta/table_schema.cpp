@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "common/error.h"
+#include "types/decimal.h"
 #include "types/number_text.h"
 
 namespace skep::delta {
@@ -193,13 +194,13 @@ TableSchema ReadableSchema(const Protocol& protocol, const Metadata& metadata) {
 
 bool Widens(const Type& from, const Type& to) {
   if (from == to || from.Is(TypeKind::kVoid)) return true;
-  const bool is_long = from.Is(TypeKind::kBigInt);
   if (to.IsInteger()) return from.IsInteger() && from.kind() < to.kind();
-  if (to.Is(TypeKind::kDouble)) return from.Is(TypeKind::kFloat) || (from.IsInteger() && !is_long);
+  if (to.Is(TypeKind::kDouble))
+    return from.Is(TypeKind::kFloat) || (from.IsInteger() && !from.Is(TypeKind::kBigInt));
   if (to.Is(TypeKind::kTimestamp)) return from.Is(TypeKind::kDate);
   if (!to.Is(TypeKind::kDecimal)) return false;
   const int whole_digits = to.precision() - to.scale();
-  if (from.IsInteger()) return whole_digits >= (is_long ? 20 : 10);
+  if (from.IsInteger()) return whole_digits >= DecimalTypeOf(from).precision();
   return from.Is(TypeKind::kDecimal) && to.scale() >= from.scale() &&
          whole_digits >= from.precision() - from.scale();
 }

@@ -18,7 +18,8 @@ struct TableSchema {
 // Refuses, by name, whatever would keep Skep from reading the table exactly.
 TableSchema ReadableSchema(const Protocol& protocol, const Metadata& metadata);
 
-// Whether Delta's type widening can turn one primitive type into the other.
+// Whether Delta's type widening can turn one primitive type into the other. As in its preview, an
+// integer can become any decimal that has room for it.
 bool Widens(const Type& from, const Type& to);
 
 // Whether a CREATE TABLE may declare a column of the log's type `actual` as `declared`.

@@ -122,9 +122,8 @@ bool Predicate::Allows(const Value& value) const {
 
 bool Predicate::MayMatch(const ColumnStatistics& statistics) const {
   if (allows_null_ && statistics.may_have_null) return true;
-  return statistics.may_have_value &&
-         Overlaps(ranges_, statistics.min ? &*statistics.min : nullptr,
-                  statistics.max ? &*statistics.max : nullptr);
+  return statistics.may_have_value && Overlaps(ranges_, statistics.min ? &*statistics.min : nullptr,
+                                               statistics.max ? &*statistics.max : nullptr);
 }
 
 std::optional<std::vector<Value>> Predicate::Points() const {

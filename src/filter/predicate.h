@@ -45,7 +45,8 @@ class Predicate {
   bool AllowsAll() const;
   bool Allows(const Value& value) const;
   bool MayMatch(const ColumnStatistics& statistics) const;
-  // The allowed values, if they are single points and NULL is not one: what a bloom filter can test.
+  // The allowed values, if they are single points and NULL is not one: what a bloom filter can
+  // test.
   std::optional<std::vector<Value>> Points() const;
 
  private:

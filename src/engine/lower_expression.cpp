@@ -11,6 +11,7 @@
 
 #include "engine/call_function.h"
 #include "engine/lowering.h"
+#include "engine/wide_sum.h"
 
 namespace skep {
 namespace {
@@ -31,14 +32,15 @@ ExpressionType ComparisonType(plan::Comparison comparison) {
   return kTypes.at(static_cast<size_t>(comparison));
 }
 
-const char* AggregateName(Accumulator accumulator) {
-  switch (accumulator) {
+const char* AggregateName(const plan::Total& total) {
+  switch (total.accumulator) {
     case Accumulator::kCountRows:
       return "count_star";
     case Accumulator::kCount:
       return "count";
     case Accumulator::kSum:
-      return "sum";
+      return total.inputs[0]->type.precision() > Type::kMaxShortPrecision ? kWideSumFunction
+                                                                          : "sum";
     case Accumulator::kMin:
       return "min";
     case Accumulator::kMax:
@@ -70,7 +72,7 @@ const char* WindowName(const plan::WindowCall& call) {
                                  "cume_dist", "ntile",      "lead", "lag",        "first_value",
                                  "last_value"};
   return call.function == plan::WindowCall::Function::kTotal
-             ? AggregateName(call.total.accumulator)
+             ? AggregateName(call.total)
              : kNames.at(static_cast<size_t>(call.function));
 }
 
@@ -217,7 +219,7 @@ Lowering::Parsed Lowering::TotalFilter(const plan::Total& total) {
 }
 
 Lowering::Parsed Lowering::LowerTotal(const plan::Total& total) {
-  return make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(AggregateName(total.accumulator)),
+  return make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(AggregateName(total)),
                                                Lower(total.inputs), TotalFilter(total), nullptr,
                                                IsDistinct(total));
 }

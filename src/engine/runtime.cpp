@@ -10,6 +10,7 @@
 #include "common/parallel.h"
 #include "engine/call_function.h"
 #include "engine/scan/scan_function.h"
+#include "engine/wide_sum.h"
 
 namespace skep {
 namespace {
@@ -82,6 +83,7 @@ duckdb::DuckDB& Runtime::Database(const Settings& settings) {
   duckdb::ExtensionLoader loader(*database_->instance, "skep");
   loader.RegisterFunction(CallFunction());
   loader.RegisterFunction(ConstantFunction());
+  loader.RegisterFunction(WideSumFunction());
   loader.RegisterFunction(ScanFunction());
   return *database_;
 }

@@ -11,7 +11,7 @@ namespace {
 using enum TypeKind;
 
 template <typename T>
-Value ToValue(T value) {
+Value ToValue(T value, const Type& type) {
   if constexpr (std::is_same_v<T, bool>) {
     return Value::Boolean(value);
   } else if constexpr (std::is_same_v<T, Int128>) {
@@ -21,13 +21,13 @@ Value ToValue(T value) {
   } else if constexpr (std::is_floating_point_v<T>) {
     return Value::Real(value);
   } else {
-    return Value::Integer(value);
+    return type.Is(kDecimal) ? Value::Wide(value) : Value::Integer(value);
   }
 }
 
 template <typename T>
-Value ToValue(std::optional<T> value) {
-  return value ? ToValue(*value) : Value();
+Value ToValue(std::optional<T> value, const Type& type) {
+  return value ? ToValue(*value, type) : Value();
 }
 
 template <typename T>
@@ -46,13 +46,13 @@ T FromValue(const Value& value, const Type& type) {
 
 template <typename Rule, typename Result, typename T>
 Value Apply(const Rule& rule, Result (Rule::* /*call*/)(T) const, const Value& value,
-            const Type& from) {
-  return ToValue(rule(FromValue<T>(value, from)));
+            const Type& from, const Type& to) {
+  return ToValue(rule(FromValue<T>(value, from)), to);
 }
 
 template <typename Rule, typename T>
 Value Apply(const Rule& rule, void (Rule::* /*call*/)(T, std::string&) const, const Value& value,
-            const Type& from) {
+            const Type& from, const Type& /*to*/) {
   std::string text;
   rule(FromValue<T>(value, from), text);
   return Value::Bytes(std::move(text));
@@ -136,7 +136,7 @@ Value CastValue(const Value& value, const Type& from, const Type& to, const Time
   if (cast_rules::KeepsValue(from, to)) return value;
   if (from.IsNested()) return CastNested(value.items(), from, to, zone);
   return cast_rules::WithCastRule(from, to, zone, [&]<typename Rule>(const Rule& rule) {
-    return Apply(rule, &Rule::operator(), value, from);
+    return Apply(rule, &Rule::operator(), value, from, to);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,10 +11,21 @@
 
 namespace skep {
 
+// A database, table or partition, and where it keeps its files.
+struct LocationUse {
+  std::string database;
+  std::string table;  // empty for the database itself
+  std::string location;
+};
+
 // The metastore. Each call is atomic, safe on any thread, and touches no table's files.
 class Catalog {
  public:
   virtual ~Catalog() = default;
+
+  // Makes all the calls in `work` one change, undone if it throws, and keeps every other writer
+  // waiting meanwhile. Other threads' calls wait too, so `work` must not run a query. Can nest.
+  virtual void Atomically(const std::function<void()>& work) = 0;
 
   virtual std::vector<std::string> ListDatabases() = 0;
   virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
@@ -36,6 +48,11 @@ class Catalog {
   // Adds the partitions, replacing those that have the same values.
   virtual void PutPartitions(const Table& table, std::span<const Partition> partitions) = 0;
   virtual void DropPartitions(const Table& table, std::span<const Partition> partitions) = 0;
+
+  // The materialized views that read a table, and the tables whose foreign keys refer to it.
+  virtual std::vector<Table> ListDependents(const Table& table) = 0;
+  // Everything whose location is `path`, is inside it or contains it.
+  virtual std::vector<LocationUse> ListUses(std::string_view path) = 0;
 };
 
 }  // namespace skep

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,13 +51,16 @@ struct Constraint {
   Kind kind = Kind::kNotNull;
   std::string name;
   std::vector<std::string> columns;
-  std::string expression;  // HiveQL text, for DEFAULT and CHECK
+  std::string expression;    // HiveQL text, for DEFAULT and CHECK
   std::string parent_table;  // database.table, for a foreign key
   std::vector<std::string> parent_columns;
   bool enabled = true;
   bool validated = false;
   bool rely = false;
 };
+
+// By column: what ANALYZE TABLE measured, under Hive's keys (lowValue, numNulls, numDVs...).
+using ColumnStatistics = std::map<std::string, Properties, std::less<>>;
 
 enum class TableKind : uint8_t { kManaged, kExternal, kView, kMaterializedView };
 
@@ -74,6 +78,10 @@ struct Table {
   // A view's query, and the current database at its creation, in which its names resolve.
   std::string view_text;
   std::string view_database;
+  // The names that the query gave a view's columns at its creation, and the tables that it read.
+  std::vector<std::string> view_column_names;
+  std::vector<std::string> view_sources;
+  ColumnStatistics statistics;
 
   std::string QualifiedName() const { return database + "." + name; }
 };
@@ -83,6 +91,7 @@ struct Partition {
   Storage storage;
   Properties parameters;
   int64_t create_time = 0;
+  ColumnStatistics statistics;
 };
 
 }  // namespace skep

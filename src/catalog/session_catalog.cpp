@@ -1,0 +1,109 @@
+#include "catalog/session_catalog.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "catalog/embedded_catalog.h"
+#include "common/error.h"
+
+namespace skep {
+namespace {
+
+class SessionCatalog final : public Catalog {
+ public:
+  explicit SessionCatalog(std::unique_ptr<Catalog> shared) : shared_(std::move(shared)) {}
+
+  void Atomically(const std::function<void()>& work) override {
+    if (!has_temporary_) return shared_->Atomically(work);
+    temporary_->Atomically([&] { shared_->Atomically(work); });
+  }
+
+  std::vector<std::string> ListDatabases() override { return shared_->ListDatabases(); }
+  std::optional<Database> FindDatabase(std::string_view name) override {
+    return shared_->FindDatabase(name);
+  }
+  void CreateDatabase(const Database& database) override { shared_->CreateDatabase(database); }
+  void AlterDatabase(const Database& database) override { shared_->AlterDatabase(database); }
+  void DropDatabase(std::string_view name) override {
+    if (has_temporary_ && temporary_->FindDatabase(name)) temporary_->DropDatabase(name);
+    shared_->DropDatabase(name);
+  }
+
+  std::vector<std::string> ListTables(std::string_view database) override {
+    std::vector<std::string> shared = shared_->ListTables(database);
+    if (!has_temporary_) return shared;
+    std::vector<std::string> names;
+    std::ranges::set_union(shared, temporary_->ListTables(database), std::back_inserter(names));
+    return names;
+  }
+
+  std::optional<Table> FindTable(std::string_view database, std::string_view name) override {
+    return LayerOf(database, name).FindTable(database, name);
+  }
+
+  void CreateTable(const Table& table) override { LayerToHold(table).CreateTable(table); }
+  void AlterTable(std::string_view database, std::string_view name, const Table& changed) override {
+    LayerToHold(changed).AlterTable(database, name, changed);
+  }
+  void DropTable(std::string_view database, std::string_view name) override {
+    LayerOf(database, name).DropTable(database, name);
+  }
+
+  std::vector<Partition> ListPartitions(const Table& table) override {
+    return LayerOf(table).ListPartitions(table);
+  }
+  std::optional<Partition> FindPartition(const Table& table,
+                                         std::span<const std::string> values) override {
+    return LayerOf(table).FindPartition(table, values);
+  }
+  void PutPartitions(const Table& table, std::span<const Partition> partitions) override {
+    LayerOf(table).PutPartitions(table, partitions);
+  }
+  void DropPartitions(const Table& table, std::span<const Partition> partitions) override {
+    LayerOf(table).DropPartitions(table, partitions);
+  }
+
+  std::vector<Table> ListDependents(const Table& table) override {
+    return LayerOf(table).ListDependents(table);
+  }
+
+  std::vector<LocationUse> ListUses(std::string_view path) override {
+    std::vector<LocationUse> uses = shared_->ListUses(path);
+    if (has_temporary_) {
+      std::ranges::copy_if(temporary_->ListUses(path), std::back_inserter(uses),
+                           [](const LocationUse& use) { return !use.table.empty(); });
+    }
+    return uses;
+  }
+
+ private:
+  Catalog& LayerOf(const Table& table) { return table.temporary ? *temporary_ : *shared_; }
+
+  Catalog& LayerOf(std::string_view database, std::string_view name) {
+    return has_temporary_ && temporary_->FindTable(database, name) ? *temporary_ : *shared_;
+  }
+
+  Catalog& LayerToHold(const Table& table) {
+    if (!table.temporary) return *shared_;
+    const std::optional<Database> database = shared_->FindDatabase(table.database);
+    if (!database) {
+      throw Error(ErrorCode::kDatabaseNotFound, "Database {} does not exist", table.database);
+    }
+    if (!temporary_->FindDatabase(table.database)) temporary_->CreateDatabase(*database);
+    has_temporary_ = true;
+    return *temporary_;
+  }
+
+  std::unique_ptr<Catalog> shared_;
+  std::unique_ptr<Catalog> temporary_ = MakeMemoryCatalog();
+  // Most sessions never have a temporary table, and do not pay for opening that layer.
+  std::atomic<bool> has_temporary_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Catalog> WithTemporaryTables(std::unique_ptr<Catalog> shared) {
+  return std::make_unique<SessionCatalog>(std::move(shared));
+}
+
+}  // namespace skep

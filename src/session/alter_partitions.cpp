@@ -1,0 +1,142 @@
+// The actions of ALTER TABLE that add, drop and move partitions.
+#include <algorithm>
+#include <map>
+
+#include "fs/file_system.h"
+#include "session/alteration.h"
+#include "session/definitions.h"
+#include "session/partition_spec.h"
+#include "tables/hive/partition_name.h"
+
+namespace skep {
+namespace {
+
+Error PartitionExists(const Table& table, std::span<const std::string> values) {
+  return {ErrorCode::kSemantic, "Partition {} of {} already exists",
+          PartitionName(table.partition_columns, values), table.QualifiedName()};
+}
+
+// A relative LOCATION is inside the table's folder.
+std::string PartitionLocation(const std::string& written, const Table& table) {
+  const bool absolute = written.starts_with('/') || written.find(":/") != std::string::npos;
+  return NormalizePath(absolute ? written : JoinPath(table.storage.location, written));
+}
+
+void MoveFolder(Partition& partition, const Table& from, const Table& to, FileChanges& files) {
+  const std::string target = DefaultLocation(to, partition.values);
+  if (target == partition.storage.location) return;
+  files.Move(partition.storage.location, target);
+  files.Prune(ParentPath(partition.storage.location), from.storage.location);
+  partition.storage.location = target;
+}
+
+bool SameColumns(const Schema& left, const Schema& right) {
+  return std::ranges::equal(left, right, [](const Field& one, const Field& other) {
+    return one.name == other.name && one.type == other.type;
+  });
+}
+
+}  // namespace
+
+Partition NewPartitionOf(const Table& table, std::vector<std::string> values) {
+  Partition partition{
+      .values = std::move(values), .storage = table.storage, .create_time = CurrentSeconds()};
+  if (table.kind != TableKind::kView) {
+    partition.storage.location = DefaultLocation(table, partition.values);
+  }
+  Touch(partition.parameters);
+  return partition;
+}
+
+void Apply(const sql::alter::AddPartitions& add, Alteration& alteration) {
+  const Context& context = alteration.context;
+  const Table& table = alteration.table;
+  for (const auto& [spec, location] : add.partitions) {
+    Partition partition =
+        NewPartitionOf(table, ResolveFullPartitionSpec(spec, table, context.environment));
+    if (context.catalog.FindPartition(table, partition.values)) {
+      if (add.if_not_exists) continue;
+      throw PartitionExists(table, partition.values).At(spec[0].column.position);
+    }
+    if (table.kind != TableKind::kView) {
+      if (location) partition.storage.location = PartitionLocation(*location, table);
+      alteration.files.CreateFolder(partition.storage.location);
+    } else if (location) {
+      throw Error(ErrorCode::kSemantic, "A view's partition has no LOCATION");
+    }
+    context.catalog.PutPartitions(table, {&partition, 1});
+  }
+}
+
+void Apply(const sql::alter::DropPartitions& drop, Alteration& alteration) {
+  const Context& context = alteration.context;
+  const Table& table = alteration.table;
+  const bool may_be_missing =
+      drop.if_exists || context.settings.GetBool("hive.exec.drop.ignorenonexistent", true);
+  const std::vector<Partition> all = context.catalog.ListPartitions(table);
+  std::map<std::vector<std::string>, Partition> dropped;
+  for (const sql::PartitionSpec& spec : drop.specs) {
+    for (const sql::PartitionValue& entry : spec) {
+      if (entry.value) continue;
+      throw Error(ErrorCode::kSemantic, "Partition column {} needs a value", entry.column.name)
+          .At(entry.column.position);
+    }
+    const std::vector<Partition> matches = FilterPartitions(all, spec, table, context.environment);
+    if (matches.empty() && !may_be_missing) throw NoSuchPartition(spec, table);
+    for (const Partition& match : matches) dropped.emplace(match.values, match);
+  }
+  // All leave the catalog first, so that none counts as a user of another's folder.
+  for (const auto& [values, partition] : dropped) {
+    context.catalog.DropPartitions(table, {&partition, 1});
+  }
+  for (const auto& [values, partition] : dropped) {
+    if (!OwnsFiles(table)) break;
+    alteration.files.Discard(table, &partition);
+    alteration.files.Prune(ParentPath(partition.storage.location), table.storage.location);
+  }
+}
+
+void Apply(const sql::alter::RenamePartition& rename, Alteration& alteration) {
+  const Context& context = alteration.context;
+  const Table& table = alteration.table;
+  Partition partition =
+      ResolvePartition(alteration.statement.partition, table, context.environment);
+  std::vector<std::string> values = ResolveFullPartitionSpec(rename.to, table, context.environment);
+  if (context.catalog.FindPartition(table, values)) throw PartitionExists(table, values);
+  context.catalog.DropPartitions(table, {&partition, 1});
+  const bool in_default_folder =
+      partition.storage.location == DefaultLocation(table, partition.values);
+  partition.values = std::move(values);
+  if (table.kind == TableKind::kManaged && in_default_folder) {
+    MoveFolder(partition, table, table, alteration.files);
+  }
+  alteration.partitions = {std::move(partition)};
+}
+
+void Apply(const sql::alter::ExchangePartition& exchange, Alteration& alteration) {
+  const Context& context = alteration.context;
+  const Table& table = alteration.table;
+  const Table source = ResolveTable(exchange.source, context.environment);
+  RequireKind(source, sql::ObjectKind::kTable, "ALTER");
+  if (!SameColumns(source.storage.columns, table.storage.columns) ||
+      !SameColumns(source.partition_columns, table.partition_columns)) {
+    throw Error(ErrorCode::kSemantic, "{} and {} have different columns", source.QualifiedName(),
+                table.QualifiedName());
+  }
+  if (source.temporary != table.temporary) {
+    throw Error(ErrorCode::kSemantic, "A temporary table exchanges partitions only with another");
+  }
+  const auto values = ResolvePartitionSpec(exchange.spec, table, context.environment);
+  if (!std::ranges::is_partitioned(values, [](const auto& value) { return value.has_value(); })) {
+    throw Error(ErrorCode::kSemantic, "EXCHANGE PARTITION needs the leading partition columns");
+  }
+  std::vector<Partition> moved = MatchingPartitions(exchange.spec, source, context.environment);
+  if (moved.empty()) throw NoSuchPartition(exchange.spec, source);
+  const auto present = MatchingPartitions(exchange.spec, table, context.environment);
+  if (!present.empty()) throw PartitionExists(table, present[0].values);
+  context.catalog.DropPartitions(source, moved);
+  for (Partition& partition : moved) MoveFolder(partition, source, table, alteration.files);
+  alteration.partitions = std::move(moved);
+}
+
+}  // namespace skep

@@ -1,0 +1,101 @@
+#include "session/definitions.h"
+#include "session/statements.h"
+#include "session/table_files.h"
+#include "session/writes.h"
+#include "tables/delta/delta_snapshot.h"
+
+namespace skep {
+namespace {
+
+// The parameters that say how files are written and read; the others are about the one table.
+bool IsFormatParameter(std::string_view key) {
+  return key.starts_with("orc.") || key.starts_with("parquet.") || key.starts_with("avro.") ||
+         key.starts_with("serialization.") || key.ends_with(".delim") ||
+         key == "bucketing_version" || key == "timestamp.formats";
+}
+
+void CopyDefinition(const sql::TableName& name, Table& table, const Context& context) {
+  const Table model = ResolveTable(name, context.environment);
+  table.partition_columns = model.partition_columns;
+  if (model.kind == TableKind::kView) {
+    table.storage.columns = model.storage.columns;
+  } else if (IsDeltaTable(model)) {
+    table.storage.columns = CurrentColumns(model, context);
+  } else {
+    table.storage = model.storage;
+    for (const auto& [key, value] : model.parameters) {
+      if (IsFormatParameter(key)) table.parameters[key] = value;
+    }
+  }
+}
+
+void SetDefaultParameters(const Settings& settings, Properties& parameters) {
+  const std::string defaults = settings.GetString("hive.table.parameters.default", "");
+  for (const std::string_view entry : SplitAt(defaults, ',')) {
+    const size_t equals = entry.find('=');
+    if (equals != std::string_view::npos) {
+      parameters[std::string(entry.substr(0, equals))] = entry.substr(equals + 1);
+    }
+  }
+}
+
+Table Define(const sql::CreateTable& create, Table table, const Context& context) {
+  SetDefaultParameters(context.settings, table.parameters);
+  if (create.transactional) table.parameters["transactional"] = "true";
+  if (!create.comment.empty()) table.parameters["comment"] = create.comment;
+  table.storage.columns = ToSchema(create.columns);
+  table.partition_columns = ToSchema(create.partition_columns);
+  if (create.like) CopyDefinition(*create.like, table, context);
+  DefineStorage(create.storage, table, context);
+  if (create.buckets) ApplyBuckets(*create.buckets, table.storage);
+  if (create.skew) ApplySkew(*create.skew, table.storage);
+  return table;
+}
+
+void CreateFromQuery(const sql::CreateTable& create, Table table, const Context& context) {
+  if (!create.columns.empty() || !create.partition_columns.empty()) {
+    throw Error(ErrorCode::kSemantic, "CREATE TABLE AS SELECT takes its columns from the query")
+        .At(create.name.position)
+        .Remedy("Leave out the column list, and the types in PARTITIONED BY.");
+  }
+  if (IsDeltaTable(table)) {
+    throw Error(ErrorCode::kReadOnly, "Delta tables are read-only, so none can be made AS SELECT");
+  }
+  const AnalyzedQuery query = AnalyzeQuery(*create.query, context.environment);
+  TakeColumns(query, create.partition_names, table);
+  ValidateColumns(table);
+  CreateTableAs(table, *InTableOrder(create.query, query, table), context.environment,
+                context.session.engine);
+}
+
+}  // namespace
+
+void Run(const sql::CreateTable& create, Context& context) {
+  Table table =
+      NewTable(create.name, create.external ? TableKind::kExternal : TableKind::kManaged, context);
+  table.temporary = create.temporary;
+  if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;
+  table = Define(create, std::move(table), context);
+  if (create.query) return CreateFromQuery(create, std::move(table), context);
+
+  if (!create.partition_names.empty()) {
+    throw Error(ErrorCode::kSemantic, "Partition column {} needs a type",
+                create.partition_names[0].name)
+        .At(create.partition_names[0].position);
+  }
+  if (IsDeltaTable(table)) {
+    table.storage.columns = CheckDeltaDeclaration(table, context.settings);
+    for (Field& column : table.storage.columns) column.name = ToLower(column.name);
+  } else if (table.storage.columns.empty() && table.storage.serde.ends_with("AvroSerDe")) {
+    throw Error(ErrorCode::kUnsupported, "Skep does not support columns from an Avro schema");
+  }
+  ValidateColumns(table);
+  FileChanges::Transact(context, [&](FileChanges& files) {
+    if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;
+    AddConstraints(create.constraints, table, context);
+    context.catalog.CreateTable(table);
+    files.CreateFolder(table.storage.location);
+  });
+}
+
+}  // namespace skep

@@ -1,0 +1,190 @@
+#include "session/session.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "catalog/embedded_catalog.h"
+#include "catalog/session_catalog.h"
+#include "fs/file_system.h"
+#include "session/definitions.h"
+#include "session/statements.h"
+#include "session/writes.h"
+#include "sql/parse.h"
+
+namespace skep {
+namespace {
+
+std::string UserName() {
+  constexpr size_t kBufferBytes = 4096;
+  std::string buffer(kBufferBytes, '\0');
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(geteuid());
+}
+
+void Run(const sql::QueryStatement& statement, Context& context) {
+  const AnalyzedQuery query = AnalyzeQuery(*statement.query, context.environment);
+  std::vector<ResultColumn> header;
+  header.reserve(query.columns.size());
+  for (const OutputColumn& column : query.columns) {
+    header.push_back({column.name, column.label, column.type});
+  }
+  context.sink.Begin(header, TimeZone::OfSession(context.settings));
+  context.session.engine.Read(
+      *query.plan, context.settings,
+      [&](std::span<const std::vector<Value>> columns) { context.sink.Rows(columns); });
+}
+
+void Run(const sql::Insert& insert, Context& context) {
+  RunInsert(insert, context.environment, context.session.engine);
+}
+
+void Run(const sql::LoadData& load, Context& context) {
+  RunLoadData(load, context.environment, context.session.engine);
+}
+
+void Run(const sql::Truncate& truncate, Context& context) {
+  RunTruncate(truncate, context.environment);
+}
+
+void Run(const sql::Export& /*statement*/, Context& /*context*/) {
+  throw Error(ErrorCode::kUnsupported, "Skep does not support EXPORT");
+}
+
+void Run(const sql::Import& /*statement*/, Context& /*context*/) {
+  throw Error(ErrorCode::kUnsupported, "Skep does not support IMPORT");
+}
+
+// A statement that writes is explained by the queries that give its rows, and writes nothing.
+std::vector<sql::QueryPtr> QueriesOf(const sql::Statement& statement) {
+  std::vector<sql::QueryPtr> queries;
+  if (const auto* insert = std::get_if<sql::Insert>(&statement.node)) {
+    for (const sql::InsertBranch& branch : insert->branches) queries.push_back(branch.query);
+  }
+  std::visit(
+      [&](const auto& node) {
+        if constexpr (requires { node.query; }) {
+          if (node.query) queries.push_back(node.query);
+        }
+      },
+      statement.node);
+  return queries;
+}
+
+void Run(const sql::Explain& explain, Context& context) {
+  std::vector<std::string> lines;
+  for (const sql::QueryPtr& query : QueriesOf(*explain.statement)) {
+    if (!lines.empty()) lines.emplace_back();
+    const AnalyzedQuery analyzed = AnalyzeQuery(*query, context.environment);
+    std::ranges::move(
+        context.session.engine.Explain(*analyzed.plan, context.settings, explain.analyze),
+        std::back_inserter(lines));
+  }
+  if (lines.empty()) lines.emplace_back("This statement has no query plan.");
+  context.ReturnLines("Explain", lines);
+}
+
+// The line that holds `offset`, cut to fit a terminal, and under it a caret.
+std::string PointAt(std::string_view statement, size_t offset) {
+  constexpr size_t kReach = 60;
+  const auto inside_character = [&](size_t at) {
+    return at < statement.size() && (statement[at] & 0xC0) == 0x80;
+  };
+  const size_t line_start = statement.substr(0, offset).rfind('\n') + 1;
+  const size_t line_end = std::min(statement.find_first_of("\r\n", offset), statement.size());
+  size_t start = offset - std::min(offset - line_start, kReach);
+  size_t end = std::min(line_end, start + 2 * kReach);
+  while (start < offset && inside_character(start)) ++start;
+  while (end > offset && inside_character(end)) --end;
+
+  const std::string_view lead = start > line_start ? "..." : "";
+  std::string padding(lead.size(), ' ');
+  for (size_t at = start; at < offset; ++at) {
+    if (!inside_character(at)) padding += statement[at] == '\t' ? '\t' : ' ';
+  }
+  return fmt::format("  {}{}{}\n  {}^", lead, statement.substr(start, end - start),
+                     end < line_end ? "..." : "", padding);
+}
+
+}  // namespace
+
+Session::Session(SessionOptions options) : state_(std::make_unique<SessionState>()) {
+  state_->warehouse = NormalizePath(options.warehouse);
+  state_->settings = options.settings;
+  state_->initial_settings = std::move(options.settings);
+  state_->variables = std::move(options.variables);
+  state_->database = kDefaultDatabase;
+  state_->user = UserName();
+  state_->system_properties = {{"user.name", state_->user}};
+  state_->catalog = WithTemporaryTables(OpenEmbeddedCatalog(state_->warehouse));
+}
+
+Session::~Session() = default;
+
+std::string Session::Substitute(std::string_view text) const {
+  return SubstituteVariables(text, *state_);
+}
+
+void Session::Execute(std::string_view statement, ResultSink& sink) {
+  SessionState& state = *state_;
+  state.engine.Resume();
+  try {
+    Context context{.session = state,
+                    .catalog = *state.catalog,
+                    .settings = state.settings,
+                    .environment = {.catalog = *state.catalog,
+                                    .settings = state.settings,
+                                    .database = state.database,
+                                    .user = state.user,
+                                    .macros = &state.macros,
+                                    .files = state.files},
+                    .sink = sink};
+    std::visit([&](const auto& node) { Run(node, context); }, sql::ParseStatement(statement).node);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw Error(ErrorCode::kLimitExceeded, "The statement ran out of memory");
+  } catch (const std::exception& error) {
+    throw Error(ErrorCode::kInternal, "{}", error.what());
+  }
+}
+
+void Session::Cancel() { state_->engine.Cancel(); }
+std::optional<double> Session::Progress() const { return state_->engine.Progress(); }
+const std::string& Session::database() const { return state_->database; }
+const Settings& Session::settings() const { return state_->settings; }
+std::vector<std::string> Session::DatabaseNames() { return state_->catalog->ListDatabases(); }
+
+std::vector<std::string> Session::TableNames(std::string_view database) {
+  return state_->catalog->ListTables(ToLower(database));
+}
+
+std::vector<std::string> Session::ColumnNames(std::string_view database, std::string_view table) {
+  const std::optional<Table> found = state_->catalog->FindTable(ToLower(database), ToLower(table));
+  return found ? NamesOf(AllColumns(*found)) : std::vector<std::string>();
+}
+
+std::vector<std::string> Session::FunctionNames() {
+  std::vector<std::string> names;
+  for (const Function& function : AllFunctions()) {
+    names.emplace_back(function.name);
+    names.insert(names.end(), function.aliases.begin(), function.aliases.end());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string DescribeFailure(const Error& error, std::string_view statement) {
+  const std::string head = fmt::format("FAILED: [Error {}]", static_cast<int32_t>(error.code()));
+  const std::optional<SourcePosition>& position = error.position();
+  if (!position || position->offset > statement.size()) {
+    return fmt::format("{} {}", head, error.what());
+  }
+  return fmt::format("{} Line {}:{}: {}\n{}", head, position->line, position->column, error.what(),
+                     PointAt(statement, position->offset));
+}
+
+}  // namespace skep

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "session/context.h"
+#include "sql/statement.h"
+
+// The statements that write no rows, by the file that runs them.
+namespace skep {
+
+// variables.cpp
+void Run(const sql::Set& set, Context& context);
+void Run(const sql::Reset& reset, Context& context);
+void Run(const sql::FileResources& resources, Context& context);
+std::string SubstituteVariables(std::string_view text, const SessionState& session);
+
+// databases.cpp
+void Run(const sql::Use& use, Context& context);
+void Run(const sql::CreateDatabase& create, Context& context);
+void Run(const sql::AlterDatabase& alter, Context& context);
+void Run(const sql::DropDatabase& drop, Context& context);
+
+// create_table.cpp, drop_table.cpp, alter_table.cpp, repair_table.cpp, analyze_table.cpp
+void Run(const sql::CreateTable& create, Context& context);
+void Run(const sql::DropTable& drop, Context& context);
+void Run(const sql::AlterTable& alter, Context& context);
+void Run(const sql::RepairTable& repair, Context& context);
+void Run(const sql::AnalyzeTable& analyze, Context& context);
+
+// views.cpp
+void Run(const sql::CreateView& create, Context& context);
+void Run(const sql::CreateMaterializedView& create, Context& context);
+void Run(const sql::AlterMaterializedView& alter, Context& context);
+
+// macros.cpp
+void Run(const sql::CreateMacro& create, Context& context);
+void Run(const sql::DropMacro& drop, Context& context);
+
+// show.cpp, show_partitions.cpp
+void Run(const sql::ShowDatabases& show, Context& context);
+void Run(const sql::ShowTables& show, Context& context);
+void Run(const sql::ShowTableStatus& show, Context& context);
+void Run(const sql::ShowColumns& show, Context& context);
+void Run(const sql::ShowProperties& show, Context& context);
+void Run(const sql::ShowFunctions& show, Context& context);
+void Run(const sql::DescribeFunction& describe, Context& context);
+void Run(const sql::ShowPartitions& show, Context& context);
+
+// show_create.cpp
+void Run(const sql::ShowCreateTable& show, Context& context);
+void Run(const sql::ShowCreateDatabase& show, Context& context);
+
+// describe.cpp
+void Run(const sql::DescribeTable& describe, Context& context);
+void Run(const sql::DescribeDatabase& describe, Context& context);
+
+}  // namespace skep

@@ -1,0 +1,188 @@
+#include "session/table_files.h"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+#include <random>
+
+#include "fs/file_system.h"
+#include "session/definitions.h"
+#include "tables/delta/delta_snapshot.h"
+#include "tables/hive/partition_name.h"
+
+namespace skep {
+namespace {
+
+bool IsPlain(unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c >= 0x80; }
+
+// As MetaStoreUtils.encodeTableName, so that no name can reach outside its database's folder.
+std::string FolderName(std::string_view name) {
+  std::string folder;
+  for (const char c : name) {
+    folder += IsPlain(c) ? std::string(1, c) : fmt::format("-{}-", static_cast<int>(c));
+  }
+  return folder;
+}
+
+bool Exists(std::string_view path) { return FileSystem::For(path).Stat(path).has_value(); }
+
+// Sees through links.
+bool Holds(const std::string& folder, const std::string& path) {
+  return IsWithin(std::filesystem::weakly_canonical(path).string(),
+                  std::filesystem::weakly_canonical(folder).string());
+}
+
+void RemoveEmptyFolders(std::string_view path, std::string_view top) {
+  for (; path != top && IsWithin(path, top); path = ParentPath(path)) {
+    FileSystem& file_system = FileSystem::For(path);
+    const std::optional<FileStatus> status = file_system.Stat(path);
+    if (status && (!status->is_directory || !file_system.List(path).empty())) return;
+    file_system.Remove(path);
+  }
+}
+
+}  // namespace
+
+void ValidateName(const sql::Identifier& name) {
+  constexpr size_t kLongest = 128;
+  const auto forbidden = [](unsigned char c) { return c < ' ' || c == '.'; };
+  if (name.name.size() > kLongest || std::ranges::any_of(name.name, forbidden)) {
+    throw Error(
+        ErrorCode::kSemantic,
+        "A database's or table's name has at most {} bytes, and no '.' or control character",
+        kLongest)
+        .At(name.position);
+  }
+}
+
+std::string DefaultDatabaseLocation(std::string_view name, const Context& context) {
+  return JoinPath(context.session.warehouse, FolderName(name) + ".db");
+}
+
+std::string DefaultLocation(const Table& table, const Context& context) {
+  return JoinPath(RequireDatabase({table.database}, context).location, FolderName(table.name));
+}
+
+std::string DefaultLocation(const Table& table, std::span<const std::string> partition_values) {
+  return JoinPath(table.storage.location, PartitionName(table.partition_columns, partition_values));
+}
+
+bool OwnsFiles(const Table& table) {
+  if (table.kind == TableKind::kView || IsDeltaTable(table)) return false;
+  return table.kind != TableKind::kExternal || IsTrue(table.parameters, "external.table.purge");
+}
+
+void FileChanges::Transact(const Context& context, const std::function<void(FileChanges&)>& work) {
+  FileChanges files(context);
+  try {
+    context.catalog.Atomically([&] { work(files); });
+  } catch (...) {
+    files.Undo();
+    throw;
+  }
+  try {
+    for (const std::string& path : files.discarded_) FileSystem::For(path).Remove(path);
+    for (const auto& [path, top] : files.to_prune_) RemoveEmptyFolders(path, top);
+  } catch (const Error& error) {
+    context.sink.Warn(fmt::format("Some files were left behind. {}", error.what()));
+  }
+}
+
+void FileChanges::CreateFolder(const std::string& path) {
+  if (Exists(path)) return;
+  FileSystem::For(path).CreateDirectories(path);
+  created_.push_back(path);
+}
+
+void FileChanges::Move(const std::string& from, const std::string& to) {
+  FileSystem& file_system = FileSystem::For(to);
+  if (Exists(from)) {
+    file_system.CreateDirectories(ParentPath(to));
+    if (file_system.RenameIfAbsent(from, to)) {
+      moves_.emplace_back(from, to);
+      return;
+    }
+  } else if (!Exists(to)) {
+    return;
+  }
+  throw Error(ErrorCode::kStorage, "Cannot move {} to {}, which exists", from, to);
+}
+
+std::string FileChanges::ReasonToKeep(const std::string& path, const Table& table,
+                                      bool is_default) const {
+  if (Holds(path, context_.session.warehouse)) return "the warehouse is in it";
+  if (IsWithin(path, JoinPath(context_.session.warehouse, ".skep"))) return "it is the catalog's";
+  if (!is_default && Holds(path, NormalizePath("."))) return "the working folder is in it";
+  for (const LocationUse& use : context_.catalog.ListUses(path)) {
+    const bool inside = IsWithin(use.location, path);
+    if (use.table.empty()) {
+      if (inside) return fmt::format("database {} is in it", use.database);
+      continue;
+    }
+    const bool same_table = use.database == table.database && use.table == table.name;
+    if (!inside && (is_default || same_table)) continue;
+    // What merely points into a table's own folder has no claim on it.
+    const std::optional<Table> other = context_.catalog.FindTable(use.database, use.table);
+    if (!is_default || (other && OwnsFiles(*other))) {
+      return fmt::format("{}.{} uses it too", use.database, use.table);
+    }
+  }
+  return "";
+}
+
+void FileChanges::Discard(const Table& table, const Partition* partition) {
+  const std::string& path = (partition != nullptr ? partition->storage : table.storage).location;
+  if (!OwnsFiles(table) || !Exists(path)) return;
+  // A partition's folder is only as much the table's own as the table's folder is.
+  const bool is_default =
+      table.storage.location == DefaultLocation(table, context_) &&
+      (partition == nullptr || path == DefaultLocation(table, partition->values));
+  if (const std::string reason = ReasonToKeep(path, table, is_default); !reason.empty()) {
+    context_.sink.Warn(fmt::format("{} was not deleted, because {}", path, reason));
+    return;
+  }
+  // Renamed while the catalog is locked, so that a new table of the same name never sees the files.
+  std::random_device random;
+  discarded_.push_back(
+      JoinPath(ParentPath(path), fmt::format(".dropped-{:08x}{:08x}", random(), random())));
+  Move(path, discarded_.back());
+}
+
+void FileChanges::Prune(std::string_view path, std::string_view top) {
+  to_prune_.emplace_back(path, top);
+}
+
+void FileChanges::Undo() noexcept {
+  // The failure that led here is the one to report, so each step is only tried.
+  std::error_code ignored;
+  for (auto move = moves_.rbegin(); move != moves_.rend(); ++move) {
+    std::filesystem::rename(move->second, move->first, ignored);
+  }
+  for (auto path = created_.rbegin(); path != created_.rend(); ++path) {
+    std::filesystem::remove(*path, ignored);
+  }
+}
+
+void RemoveTable(const Table& table, FileChanges& files, const Context& context) {
+  for (Table& dependent : context.catalog.ListDependents(table)) {
+    if (dependent.kind == TableKind::kMaterializedView) {
+      throw Error(ErrorCode::kSemantic, "Cannot drop {}, which the materialized view {} reads",
+                  table.QualifiedName(), dependent.QualifiedName())
+          .Remedy("Drop that first.");
+    }
+    std::erase_if(dependent.constraints, [&](const Constraint& constraint) {
+      return constraint.parent_table == table.QualifiedName();
+    });
+    context.catalog.AlterTable(dependent.database, dependent.name, dependent);
+  }
+  const std::vector<Partition> partitions = context.catalog.ListPartitions(table);
+  context.catalog.DropTable(table.database, table.name);
+  for (const Partition& partition : partitions) {
+    if (!IsWithin(partition.storage.location, table.storage.location)) {
+      files.Discard(table, &partition);
+    }
+  }
+  files.Discard(table);
+}
+
+}  // namespace skep

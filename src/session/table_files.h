@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "session/context.h"
+#include "sql/definition.h"
+
+// Where tables keep their files, and what a change of the catalog does to those files.
+namespace skep {
+
+// Throws unless a database or table can have the name.
+void ValidateName(const sql::Identifier& name);
+
+std::string DefaultDatabaseLocation(std::string_view name, const Context& context);
+std::string DefaultLocation(const Table& table, const Context& context);
+std::string DefaultLocation(const Table& table, std::span<const std::string> partition_values);
+
+// Whether dropping the table, or a partition of it, deletes its rows.
+bool OwnsFiles(const Table& table);
+
+// Changes to folders that stand or fall with a change of the catalog.
+class FileChanges {
+ public:
+  // Runs `work` as one transaction of the catalog. If it fails, the folders are put back.
+  static void Transact(const Context& context, const std::function<void(FileChanges&)>& work);
+
+  // Does nothing if the path exists, even as a file.
+  void CreateFolder(const std::string& path);
+  // Throws if `to` exists. A missing `from` is no error.
+  void Move(const std::string& from, const std::string& to);
+  // Deletes the files of a table, or of a partition, that has just left the catalog, if they are
+  // its own. A folder that holds the warehouse, a database or the working folder stays, and so does
+  // one at a LOCATION that overlaps another table's or partition's.
+  void Discard(const Table& table, const Partition* partition = nullptr);
+  // Removes the folder, and those above it that are below `top`, for as long as they are empty.
+  void Prune(std::string_view path, std::string_view top);
+
+ private:
+  explicit FileChanges(const Context& context) : context_(context) {}
+  std::string ReasonToKeep(const std::string& path, const Table& table, bool is_default) const;
+  void Undo() noexcept;
+
+  const Context& context_;
+  std::vector<std::pair<std::string, std::string>> moves_;
+  std::vector<std::string> created_;
+  std::vector<std::string> discarded_;
+  std::vector<std::pair<std::string, std::string>> to_prune_;
+};
+
+// Removes the table, its partitions and its own files, and the foreign keys that refer to it.
+void RemoveTable(const Table& table, FileChanges& files, const Context& context);
+
+}  // namespace skep

@@ -1,0 +1,159 @@
+// A session's settings, variables and files.
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "fs/file_system.h"
+#include "session/statements.h"
+
+namespace skep {
+namespace {
+
+bool StripPrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+std::optional<std::string> Copy(std::optional<std::string_view> text) {
+  return text ? std::optional<std::string>(*text) : std::nullopt;
+}
+
+std::optional<std::string> FromEnvironment(std::string_view name) {
+  const char* value = std::getenv(std::string(name).c_str());  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+// Those of Java's system properties that mean something without a JVM.
+std::optional<std::string> SystemProperty(std::string_view name, const SessionState& session) {
+  if (const auto value = Lookup(session.system_properties, name)) return Copy(value);
+  if (name == "user.home") return FromEnvironment("HOME");
+  if (name == "user.dir") return NormalizePath(".");
+  if (name == "java.io.tmpdir") return FromEnvironment("TMPDIR").value_or("/tmp");
+  return std::nullopt;
+}
+
+// A name with no prefix is a variable in ${...}, and a setting in SET.
+std::optional<std::string> ValueOf(std::string_view name, const Properties& unprefixed,
+                                   const SessionState& session) {
+  if (StripPrefix(name, "hivevar:")) return Copy(Lookup(session.variables, name));
+  if (StripPrefix(name, "hiveconf:")) return Copy(session.settings.Find(name));
+  if (StripPrefix(name, "system:")) return SystemProperty(name, session);
+  if (StripPrefix(name, "env:")) return FromEnvironment(name);
+  return Copy(Lookup(unprefixed, name));
+}
+
+// Replaces the innermost references that have a value; the others stay as they are.
+bool SubstituteOnce(std::string& text, const SessionState& session, size_t most_bytes) {
+  std::string out;
+  size_t copied = 0;
+  for (size_t start = text.find("${"); start != std::string::npos;
+       start = text.find("${", start + 1)) {
+    const size_t end = text.find_first_of("}$ ", start + 2);
+    if (end == std::string::npos || text[end] != '}') continue;
+    const auto value = ValueOf(std::string_view(text).substr(start + 2, end - start - 2),
+                               session.variables, session);
+    if (!value) continue;
+    out.append(text, copied, start - copied).append(*value);
+    copied = end + 1;
+    if (out.size() > most_bytes) {
+      throw Error(ErrorCode::kLimitExceeded, "Variables make the statement longer than {} bytes",
+                  most_bytes);
+    }
+  }
+  if (copied == 0) return false;
+  text = out.append(text, copied);
+  return true;
+}
+
+void Assign(std::string_view key, const std::string& value, SessionState& session) {
+  if (StripPrefix(key, "hivevar:")) {
+    session.variables[std::string(key)] = value;
+  } else if (StripPrefix(key, "system:")) {
+    session.system_properties[std::string(key)] = value;
+  } else if (key.starts_with("env:")) {
+    throw Error(ErrorCode::kInvalidSetting, "{} cannot be set: the environment is read-only", key);
+  } else {
+    if (!StripPrefix(key, "hiveconf:")) StripPrefix(key, "metaconf:");
+    Settings changed = session.settings;
+    changed.Set(std::string(key), value);
+    // A bad zone would fail every later statement.
+    if (key == "hive.local.time.zone") TimeZone::OfSession(changed);
+    session.settings = std::move(changed);
+  }
+}
+
+}  // namespace
+
+std::string SubstituteVariables(std::string_view text, const SessionState& session) {
+  constexpr int kDeepest = 40;  // hive.variable.substitute.depth
+  constexpr size_t kMostGrowth = size_t{64} << 20;
+  std::string result(text);
+  // Read without GetBool, so that a bad value cannot stop the SET that would mend it.
+  if (EqualsIgnoreCase(session.settings.GetString("hive.variable.substitute", ""), "false")) {
+    return result;
+  }
+  for (int depth = 0; SubstituteOnce(result, session, text.size() + kMostGrowth); ++depth) {
+    if (depth == kDeepest) {
+      throw Error(ErrorCode::kLimitExceeded, "Variables refer to variables more than {} deep",
+                  kDeepest);
+    }
+  }
+  return result;
+}
+
+void Run(const sql::Set& set, Context& context) {
+  SessionState& session = context.session;
+  if (set.value) return Assign(set.key, *set.value, session);
+  std::vector<std::string> lines;
+  if (set.key.empty()) {
+    for (const auto& [key, value] : session.settings.all()) {
+      lines.push_back(fmt::format("{}={}", key, value));
+    }
+    for (const auto& [key, value] : session.variables) {
+      lines.push_back(fmt::format("hivevar:{}={}", key, value));
+    }
+  } else {
+    auto value = ValueOf(set.key, session.settings.all(), session);
+    if (!value) value = ValueOf(set.key, session.variables, session);
+    lines.push_back(set.key + (value ? "=" + *value : " is undefined"));
+  }
+  context.ReturnLines("set", lines);
+}
+
+void Run(const sql::Reset& reset, Context& context) {
+  SessionState& session = context.session;
+  if (reset.keys.empty()) session.settings = session.initial_settings;
+  for (std::string_view key : reset.keys) {
+    if (StripPrefix(key, "hivevar:")) {
+      session.variables.erase(std::string(key));
+      continue;
+    }
+    StripPrefix(key, "hiveconf:");
+    session.settings.Reset(key);
+    if (const auto initial = session.initial_settings.Find(key)) {
+      session.settings.Set(std::string(key), std::string(*initial));
+    }
+  }
+}
+
+void Run(const sql::FileResources& resources, Context& context) {
+  using Action = sql::FileResources::Action;
+  if (resources.action == Action::kList) {
+    return context.ReturnLines("resource", context.session.files);
+  }
+  std::vector<std::string> files;
+  if (!resources.paths.empty()) files = context.session.files;
+  for (const std::string& written : resources.paths) {
+    const std::string path = NormalizePath(written);
+    std::erase(files, path);
+    if (resources.action == Action::kDelete) continue;
+    if (!FileSystem::For(path).Stat(path)) {
+      throw Error(ErrorCode::kFileNotFound, "{} does not exist", path);
+    }
+    files.push_back(path);
+  }
+  context.session.files = std::move(files);
+}
+
+}  // namespace skep

@@ -60,7 +60,7 @@ struct Constraint {
 };
 
 // By column: what ANALYZE TABLE measured, under Hive's keys (lowValue, numNulls, numDVs...).
-using ColumnStatistics = std::map<std::string, Properties, std::less<>>;
+using MeasuredColumns = std::map<std::string, Properties, std::less<>>;
 
 enum class TableKind : uint8_t { kManaged, kExternal, kView, kMaterializedView };
 
@@ -81,7 +81,7 @@ struct Table {
   // The names that the query gave a view's columns at its creation, and the tables that it read.
   std::vector<std::string> view_column_names;
   std::vector<std::string> view_sources;
-  ColumnStatistics statistics;
+  MeasuredColumns statistics;
 
   std::string QualifiedName() const { return database + "." + name; }
 };
@@ -91,7 +91,7 @@ struct Partition {
   Storage storage;
   Properties parameters;
   int64_t create_time = 0;
-  ColumnStatistics statistics;
+  MeasuredColumns statistics;
 };
 
 }  // namespace skep

@@ -61,7 +61,7 @@ std::vector<Measure> MeasuresOf(const sql::AnalyzeTable& analyze, const Table& t
 
 struct Measured {
   int64_t rows = 0;
-  ColumnStatistics columns;
+  MeasuredColumns columns;
 };
 
 // By the values of `keys`. A group without rows is absent.
@@ -119,7 +119,7 @@ struct Target {
   std::vector<FileStatus> files;
   std::optional<Measured> measured;
 
-  void Store(Properties& parameters, ColumnStatistics& statistics) const {
+  void Store(Properties& parameters, MeasuredColumns& statistics) const {
     RecordStatistics(files, measured ? measured->rows : KnownRowCount(parameters, files),
                      parameters);
     if (!measured) return;
@@ -174,7 +174,7 @@ void Run(const sql::AnalyzeTable& analyze, Context& context) {
     MeasureAll(targets, Scan(table, table.partition_columns, measures, condition, context));
   }
   // Distinct counts do not add up, so those of a whole partitioned table take a scan of their own.
-  ColumnStatistics whole;
+  MeasuredColumns whole;
   if (analyze.for_columns && !table.partition_columns.empty() && condition == "true") {
     whole = Scan(table, {}, measures, condition, context)[Row()].columns;
   }

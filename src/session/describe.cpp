@@ -222,7 +222,7 @@ Field FollowPath(const Schema& columns, std::span<const sql::Identifier> path) {
   return field;
 }
 
-void DescribeColumn(const Field& field, Style style, const ColumnStatistics& statistics,
+void DescribeColumn(const Field& field, Style style, const MeasuredColumns& statistics,
                     const Context& context) {
   static constexpr std::pair<std::string_view, std::string_view> kLabels[] = {
       {"min", "lowValue"},          {"max", "highValue"},         {"num_nulls", "numNulls"},

@@ -17,5 +17,25 @@ void AddBasicAggregates(std::vector<Function>& functions);
 void AddStatisticalAggregates(std::vector<Function>& functions);
 void AddOrderedAggregates(std::vector<Function>& functions);
 void AddEstimatingAggregates(std::vector<Function>& functions);
+void AddJsonFunctions(std::vector<Function>& functions);
+void AddJsonReadFunctions(std::vector<Function>& functions);
+void AddUrlFunctions(std::vector<Function>& functions);
+void AddXmlFunctions(std::vector<Function>& functions);
+void AddArrayFunctions(std::vector<Function>& functions);
+void AddNestedValueFunctions(std::vector<Function>& functions);
+void AddTableFunctions(std::vector<Function>& functions);
+void AddDigestFunctions(std::vector<Function>& functions);
+void AddEncodingFunctions(std::vector<Function>& functions);
+void AddFormattingFunctions(std::vector<Function>& functions);
+void AddLetterFunctions(std::vector<Function>& functions);
+void AddMaskFunctions(std::vector<Function>& functions);
+void AddRegexFunctions(std::vector<Function>& functions);
+void AddSearchFunctions(std::vector<Function>& functions);
+void AddSentenceFunctions(std::vector<Function>& functions);
+void AddSlicingFunctions(std::vector<Function>& functions);
+void AddDateMathFunctions(std::vector<Function>& functions);
+void AddDatePartFunctions(std::vector<Function>& functions);
+void AddDateTextFunctions(std::vector<Function>& functions);
+void AddSessionFunctions(std::vector<Function>& functions);
 
 }  // namespace skep

@@ -19,6 +19,26 @@ std::vector<Function> DeclareAll() {
   AddStatisticalAggregates(functions);
   AddOrderedAggregates(functions);
   AddEstimatingAggregates(functions);
+  AddJsonFunctions(functions);
+  AddJsonReadFunctions(functions);
+  AddUrlFunctions(functions);
+  AddXmlFunctions(functions);
+  AddArrayFunctions(functions);
+  AddNestedValueFunctions(functions);
+  AddTableFunctions(functions);
+  AddDigestFunctions(functions);
+  AddEncodingFunctions(functions);
+  AddFormattingFunctions(functions);
+  AddLetterFunctions(functions);
+  AddMaskFunctions(functions);
+  AddRegexFunctions(functions);
+  AddSearchFunctions(functions);
+  AddSentenceFunctions(functions);
+  AddSlicingFunctions(functions);
+  AddDateMathFunctions(functions);
+  AddDatePartFunctions(functions);
+  AddDateTextFunctions(functions);
+  AddSessionFunctions(functions);
   return functions;
 }
 

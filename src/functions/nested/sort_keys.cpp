@@ -1,0 +1,118 @@
+#include "functions/nested/sort_keys.h"
+
+#include <bit>
+#include <cmath>
+#include <duckdb/function/create_sort_key.hpp>
+#include <functional>
+
+namespace skep {
+namespace {
+
+constexpr uint64_t kSignBit = uint64_t{1} << 63;
+
+template <typename T>
+SortKey KeyOf(const T& value) {
+  if constexpr (std::is_same_v<T, duckdb::string_t>) {
+    return {value.GetPrefixIntegerComparable(), true, View(value)};
+  } else if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(value)) return {UINT64_MAX, true, {}};
+    const auto bits = std::bit_cast<uint64_t>(static_cast<double>(value) + 0.0);  // -0.0 is 0.0
+    return {(bits & kSignBit) != 0 ? ~bits : bits | kSignBit, true, {}};
+  } else {
+    return {static_cast<uint64_t>(int64_t{value}) ^ kSignBit, true, {}};
+  }
+}
+
+}  // namespace
+
+template <typename T>
+void SortKeys::Read(const Vector& vector) {
+  const Cells<T> cells(vector);
+  const idx_t count = row_mask_ == 0 ? 1 : vector.size();
+  keys_.reserve(count);
+  for (idx_t row = 0; row < count; ++row) {
+    const T* value = cells[row];
+    keys_.push_back(value != nullptr ? KeyOf(*value) : SortKey{});
+  }
+}
+
+SortKeys::SortKeys(const Vector& vector)
+    : row_mask_(vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR ? 0 : ~idx_t{0}) {
+  using Stored = duckdb::PhysicalType;
+  if (vector.size() == 0) return;
+  switch (vector.GetType().InternalType()) {
+    case Stored::BOOL:
+      Read<bool>(vector);
+      break;
+    case Stored::INT8:
+      Read<int8_t>(vector);
+      break;
+    case Stored::INT16:
+      Read<int16_t>(vector);
+      break;
+    case Stored::INT32:
+      Read<int32_t>(vector);
+      break;
+    case Stored::INT64:
+      Read<int64_t>(vector);
+      break;
+    case Stored::FLOAT:
+      Read<float>(vector);
+      break;
+    case Stored::DOUBLE:
+      Read<double>(vector);
+      break;
+    case Stored::VARCHAR:
+      Read<duckdb::string_t>(vector);
+      break;
+    default:
+      encoded_.emplace(duckdb::LogicalType::BLOB, vector.size());
+      duckdb::CreateSortKeyHelpers::CreateSortKeyWithValidity(
+          vector, *encoded_, {duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST});
+      duckdb::FlatVector::SetSize(*encoded_, vector.size());
+      Read<duckdb::string_t>(*encoded_);
+  }
+}
+
+void KeyTable::Reset(size_t capacity) { slots_.assign(std::bit_ceil(2 * capacity + 1), {}); }
+
+size_t KeyTable::SlotOf(const SortKey& key) const {
+  uint64_t hash = key.tail.size() <= 4 ? key.head : std::hash<std::string_view>()(key.tail);
+  hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15;
+  const size_t mask = slots_.size() - 1;
+  size_t slot = (hash >> 32) & mask;
+  while (slots_[slot].key != nullptr && *slots_[slot].key != key) slot = (slot + 1) & mask;
+  return slot;
+}
+
+duckdb::sel_t& KeyTable::operator[](const SortKey& key) {
+  Slot& slot = slots_[SlotOf(key)];
+  slot.key = &key;
+  return slot.row;
+}
+
+void SetMapEntries(const Vector& keys, const Vector& values, idx_t count, Vector& maps) {
+  const SortKeys sort_keys(keys);
+  auto* const ranges = RowsOf<list_entry_t>(maps, count);
+  KeyTable places;
+  Picks picks;
+  picks.reserve(keys.size());
+  for (idx_t row = 0; row < count; ++row) {
+    const list_entry_t given = ranges[row];
+    const idx_t start = picks.size();
+    places.Reset(given.length);
+    for (idx_t entry = given.offset; entry < given.offset + given.length; ++entry) {
+      duckdb::sel_t& place = places[sort_keys[entry]];
+      if (place == kNoRow) {
+        place = static_cast<duckdb::sel_t>(picks.size());
+        picks.emplace_back();
+      }
+      picks[place] = static_cast<duckdb::sel_t>(entry);
+    }
+    ranges[row] = {start, picks.size() - start};
+  }
+  const Vector entries = ElementStructs(maps, {&keys, &values}, keys.size());
+  SetElements(maps, picks.size() == keys.size() ? Vector::Ref(entries) : Gather(entries, picks));
+}
+
+}  // namespace skep

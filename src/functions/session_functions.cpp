@@ -1,0 +1,150 @@
+// Functions that tell about the session and the statement.
+
+#include <openssl/rand.h>
+
+#include "common/version.h"
+#include "functions/argument_kinds.h"
+#include "functions/families.h"
+#include "types/calendar.h"
+#include "types/datetime_text.h"
+#include "types/hex.h"
+
+namespace skep {
+namespace {
+
+constexpr std::string_view kHiveVersion = "4.1.0";
+
+Binder OfContext(TypeKind type, Value (*get)(const CallContext&)) {
+  return [=](const Call& call) {
+    ExpectCount(call, 0);
+    return Always(get(call.context), type);
+  };
+}
+
+// The statement's start on the session's clock, unless Hive's setting for tests fixes it.
+Int128 Now(const CallContext& context) {
+  constexpr std::string_view kKey = "hive.test.currenttimestamp";
+  const std::string fixed = context.settings->GetString(kKey, "");
+  if (fixed.empty()) {
+    return context.zone.ToWallClock(context.now - SplitNanos(context.now, kNanosPerMicro).nanos);
+  }
+  if (const std::optional<Int128> timestamp = ParseTimestamp(fixed)) return *timestamp;
+  throw Error(ErrorCode::kInvalidSetting, "{} must be a timestamp, not '{}'", kKey, fixed);
+}
+
+class UuidMaker {
+ public:
+  void operator()(std::string& out) {
+    if (used_ == random_.size()) {
+      if (RAND_bytes(random_.data(), static_cast<int>(random_.size())) != 1) {
+        throw Error(ErrorCode::kInternal, "The system gave no random bytes");
+      }
+      used_ = 0;
+    }
+    unsigned char* bytes = &random_[used_];
+    used_ += 16;
+    bytes[6] = (bytes[6] & 0x0F) | 0x40;  // version 4
+    bytes[8] = (bytes[8] & 0x3F) | 0x80;  // the standard variant
+    out.assign(36, '-');
+    char* digits = out.data();
+    for (const size_t group : {4, 2, 2, 2, 6}) {
+      WriteHex({reinterpret_cast<const char*>(bytes), group}, kLowerHexDigits, digits);
+      bytes += group;
+      digits += 2 * group + 1;
+    }
+  }
+
+ private:
+  std::array<unsigned char, 4096> random_{};
+  size_t used_ = random_.size();
+};
+
+Binding BindUuid(const Call& call) {
+  ExpectCount(call, 0);
+  return {.result = kString,
+          .kernel = PerRow(UuidMaker(), RowCalls::kEveryRow),
+          .deterministic = false};
+}
+
+Binding BindAssertTrue(const Call& call) {
+  std::vector<Type> types = Match(call, {CastTo(kBoolean)});
+  const auto check = [](std::span<const Value> row) {
+    if (row[0] == Value::Boolean(true)) return Value();
+    throw Error(ErrorCode::kInvalidValue, "ASSERT_TRUE(): assertion failed");
+  };
+  // Hive marks it as not deterministic, so that it is never folded or moved past a filter.
+  return {.arguments = types,
+          .result = kVoid,
+          .kernel = PerValueRow(types, kVoid, check),
+          .deterministic = false};
+}
+
+}  // namespace
+
+void AddSessionFunctions(std::vector<Function>& functions) {
+  functions.push_back({.name = "current_date",
+                       .signature = "current_date",
+                       .doc = "The date in the session's zone when the statement started.",
+                       .examples = {{"current_date = to_date(current_timestamp)", "true"}},
+                       .bind = OfContext(kDate, [](const CallContext& context) {
+                         return Value::Integer(DateOf(Now(context)));
+                       })});
+  functions.push_back(
+      {.name = "current_timestamp",
+       .signature = "current_timestamp",
+       .doc = "The time in the session's zone when the statement started.",
+       .examples = {{"current_timestamp > TIMESTAMP '2024-01-01 00:00:00'", "true"}},
+       .bind = OfContext(kTimestamp,
+                         [](const CallContext& context) { return Value::Wide(Now(context)); })});
+  functions.push_back({.name = "current_database",
+                       .aliases = {"current_schema"},
+                       .signature = "current_database()",
+                       .doc = "The database that USE chose.",
+                       .examples = {{"current_database()", "default"}},
+                       .bind = OfContext(kString, [](const CallContext& context) {
+                         return Value::Bytes(context.database);
+                       })});
+  functions.push_back(
+      {.name = "current_catalog",
+       .signature = "current_catalog()",
+       .doc = "The name of the catalog.",
+       .examples = {{"current_catalog()", "hive"}},
+       .bind = OfContext(kString, [](const CallContext&) { return Value::Bytes("hive"); })});
+  functions.push_back({.name = "current_user",
+                       .aliases = {"logged_in_user"},
+                       .signature = "current_user()",
+                       .doc = "The name of the session's user.",
+                       .examples = {{"current_user() IS NOT NULL", "true"}},
+                       .bind = OfContext(kString, [](const CallContext& context) {
+                         return Value::Bytes(context.user);
+                       })});
+  functions.push_back(
+      {.name = "version",
+       .aliases = {"buildversion"},
+       .signature = "version()",
+       .doc = "The version of Hive that Skep follows, a space, and Skep's own version.",
+       .examples = {{"split(version(), ' ')[0]", kHiveVersion}},
+       .bind = OfContext(kString, [](const CallContext&) {
+         return Value::Bytes(fmt::format("{} skep-{}", kHiveVersion, kVersion));
+       })});
+  functions.push_back({.name = "uuid",
+                       .signature = "uuid()",
+                       .doc = "A new random UUID for each row.",
+                       .examples = {{"length(uuid())", "36"}},
+                       .bind = BindUuid});
+  functions.push_back({.name = "assert_true",
+                       .signature = "assert_true(condition)",
+                       .doc = "NULL if the condition is true. If not, the statement fails.",
+                       .examples = {{"assert_true(1 < 2)", "NULL"}},
+                       .bind = BindAssertTrue});
+  functions.push_back({.name = "typeof",
+                       .signature = "typeof(value)",
+                       .doc = "The name of the value's type.",
+                       .examples = {{"typeof(array(1.5))", "array<decimal(2,1)>"}},
+                       .bind = [](const Call& call) {
+                         ExpectCount(call, 1);
+                         return Always(Value::Bytes(call.arguments[0].type.ToString()), kString);
+                       }});
+}
+
+}  // namespace skep

@@ -1,0 +1,47 @@
+#include "functions/unavailable.h"
+
+#include <fmt/format.h>
+
+#include "common/strings.h"
+
+namespace skep {
+namespace {
+
+struct Group {
+  std::string_view names;  // separated by spaces; a final * stands for any ending
+  std::string_view reason;
+};
+
+constexpr Group kGroups[] = {
+    {"st_*", "Skep has no geospatial functions"},
+    {"ds_*", "Skep has no DataSketches functions"},
+    {"iceberg_*", "Skep has no Iceberg functions"},
+    {"reflect reflect2 java_method", "it calls Java code"},
+    {"in_file", "it reads a file on the server; load the file into a table and use IN"},
+    {"surrogate_key", "it numbers rows by Tez task; use row_number() or uuid()"},
+    {"current_groups current_authorizer restrict_information_schema",
+     "Skep has no authorization plug-ins"},
+    {"matchpath noop noopstreaming noopwithmap noopwithmapstreaming windowingtablefunction",
+     "Skep has no partitioned table functions"},
+    {"$sum0 assert_true_oom bloom_filter bucket_number cardinality_violation compute_bit_vector_* "
+     "deserialize enforce_constraint exception_in_vertex_* get_llap_splits get_splits "
+     "get_sql_schema in_bloom_filter ndv_compute_bit_vector split_map_privs sq_count_check toarray "
+     "tomap tostruct udfto* validate_acid_sort_order",
+     "it is one of Hive's internal helpers"},
+};
+
+}  // namespace
+
+std::optional<std::string> WhyUnavailable(std::string_view name) {
+  for (const Group& group : kGroups) {
+    for (const std::string_view listed : SplitAt(group.names, ' ')) {
+      if (listed.ends_with('*') ? name.starts_with(listed.substr(0, listed.size() - 1))
+                                : name == listed) {
+        return fmt::format("Function {} is not supported: {}", name, group.reason);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace skep

@@ -51,16 +51,17 @@ Source ExpandView(Analysis& analysis, const Table& view, const std::string& alia
         AnalyzeQueryBlock(analysis, *sql::ParseQuery(view.view_text), nullptr).plan;
     TypedList values;
     std::vector<std::string> names;
-    for (const Field& field : declared) {
-      // A * in the view has more columns if its table has gained some.
-      const auto named = std::ranges::find(rows->columns, field.name, &plan::Column::name);
-      const bool by_name = rows->columns.size() != declared.size();
-      if (by_name && named == rows->columns.end()) {
-        throw Error(ErrorCode::kSchemaMismatch, "Its query does not have the column '{}'",
-                    field.name);
+    // A * in the view has other columns if its table has changed.
+    const std::vector<std::string>& original = view.view_column_names;
+    const bool changed = !std::ranges::equal(rows->columns, original, {}, &plan::Column::name);
+    for (size_t i = 0; i < declared.size(); ++i) {
+      const auto column = changed ? std::ranges::find(rows->columns, original.at(i), &plan::Column::name)
+                                  : rows->columns.begin() + static_cast<ptrdiff_t>(i);
+      if (column == rows->columns.end()) {
+        throw Error(ErrorCode::kSchemaMismatch, "Its query does not have the column '{}'", original[i]);
       }
-      values.push_back(plan::Reference(by_name ? *named : rows->columns[values.size()]));
-      names.push_back(field.name);
+      values.push_back(plan::Reference(*column));
+      names.push_back(declared[i].name);
     }
     return Name(analysis.Project(rows, std::move(values), names), alias, {});
   } catch (const Error& error) {

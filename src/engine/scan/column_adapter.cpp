@@ -1,8 +1,8 @@
 #include "engine/scan/column_adapter.h"
 
 #include <algorithm>
-#include <array>
 
+#include "tables/delta/table_schema.h"
 #include "types/cast.h"
 
 namespace skep {
@@ -14,24 +14,10 @@ using duckdb::StructVector;
 
 bool HoldsBytes(const Type& type) { return type.IsText() || type.Is(TypeKind::kBinary); }
 
-int IntegerDigits(const Type& type) {
-  constexpr std::array kDigits = {3, 5, 10, 19};
-  if (type.Is(TypeKind::kDecimal)) return type.precision() - type.scale();
-  return kDigits.at(static_cast<size_t>(type.kind()) - static_cast<size_t>(TypeKind::kTinyInt));
-}
-
-// Whether every value of `from` is also one of `to`. Writers do not always annotate strings, the
-// width of small integers or whether a timestamp is an instant, so those are allowed too.
+// Writers do not always annotate the width of small integers, or whether a timestamp is an instant.
 bool Widens(const Type& from, const Type& to) {
-  if (from == to || (HoldsBytes(from) && HoldsBytes(to))) return true;
-  if (from.IsInteger() && to.IsInteger()) return from.kind() <= std::max(to.kind(), TypeKind::kInt);
-  if (to.Is(TypeKind::kDecimal) && (from.IsInteger() || from.Is(TypeKind::kDecimal))) {
-    return to.scale() >= from.scale() && IntegerDigits(to) >= IntegerDigits(from);
-  }
-  if (to.Is(TypeKind::kDouble)) {
-    return from.Is(TypeKind::kFloat) || (from.IsInteger() && !from.Is(TypeKind::kBigInt));
-  }
-  return from.IsTemporal() && (to.Is(TypeKind::kTimestamp) || to.Is(TypeKind::kInstant));
+  return delta::Widens(from, to) || (from.Is(TypeKind::kInt) && to.IsInteger()) ||
+         (from.IsTemporal() && (to.Is(TypeKind::kTimestamp) || to.Is(TypeKind::kInstant)));
 }
 
 bool KeepsEveryValue(const Type& from, const Type& to) {

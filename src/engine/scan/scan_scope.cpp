@@ -94,6 +94,14 @@ bool ScanScope::IsOnPartitions(const duckdb::Expression& condition) const {
 std::vector<Split> ScanScope::Splits(duckdb::ClientContext& context,
                                      std::vector<Predicate> predicates,
                                      const PartitionTest& wanted) const {
+  if (survey_ && survey_->splits.size() <= kMostFilesSurveyed) {
+    // These are open already, and their footers prune as well as the table's metadata would.
+    std::vector<Split> splits = survey_->splits;
+    if (wanted && !table_->snapshot().partition_columns().empty()) {
+      std::erase_if(splits, [&](const Split& split) { return !wanted(*split.partition_values); });
+    }
+    return splits;
+  }
   const Schema& schema = table_->snapshot().schema();
   predicates.resize(schema.size());
   PartitionConditions partitions(context, *table_);

@@ -2,25 +2,9 @@
 
 #include <algorithm>
 
+#include "fs/file_prefix.h"
+
 namespace skep {
-namespace {
-
-// The leading bytes of a file, as a file.
-class FilePrefix final : public InputFile {
- public:
-  FilePrefix(std::shared_ptr<const InputFile> file, int64_t size)
-      : file_(std::move(file)), size_(size) {}
-
-  const std::string& path() const override { return file_->path(); }
-  int64_t size() const override { return size_; }
-  void ReadAt(int64_t offset, std::span<char> out) const override { file_->ReadAt(offset, out); }
-
- private:
-  std::shared_ptr<const InputFile> file_;
-  int64_t size_;
-};
-
-}  // namespace
 
 TableSource::TableSource(const plan::Scan& scan)
     : name_(scan.table), snapshot_(scan.snapshot), columns_(snapshot_->schema()) {
@@ -41,7 +25,7 @@ std::shared_ptr<const FileReader> TableSource::Open(const Split& split, bool kee
     if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
   }
   std::shared_ptr<const InputFile> file = FileSystem::For(split.file.path).Open(split.file.path);
-  if (split.readable_bytes) file = std::make_shared<FilePrefix>(file, *split.readable_bytes);
+  if (split.readable_bytes) file = FilePrefix(file, *split.readable_bytes);
   auto reader = split.layout->format->Open(std::move(file), split.layout->options);
   if (keep) {
     const std::scoped_lock lock(mutex_);

@@ -69,6 +69,7 @@ function(skep_folder name)
     target_link_libraries(${test} PRIVATE skep_${name} gtest_main gmock gtest rapidcheck)
     add_dependencies(unit_tests ${test})
     add_test(NAME unit/${name} COMMAND ${test} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(unit/${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
   endif()
 endfunction()
 

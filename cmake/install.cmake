@@ -1,10 +1,13 @@
 # Installs bin/skep, and in lib/skep every library that it loads from the cache folder.
+
+# Otherwise CMake pads the search path with an empty entry, which means the working directory.
+set_target_properties(skep PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH "${SKEP_TOOLCHAIN}/lib;${SKEP_DUCKDB}/lib")
 install(TARGETS skep RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
 install(RUNTIME_DEPENDENCY_SET libraries
         DIRECTORIES "${SKEP_TOOLCHAIN}/lib" "${SKEP_DUCKDB}/lib"
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|resolv|rt|util)\\.so"
         LIBRARY DESTINATION lib/skep)
-# The compiler adds a search path of its own, which INSTALL_RPATH would leave in place.
 install(CODE [[
   file(RPATH_SET FILE "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/skep" NEW_RPATH "$ORIGIN/../lib/skep")
 ]])

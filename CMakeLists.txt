@@ -32,4 +32,11 @@ foreach(file IN LISTS sql_tests)
   add_test(NAME ${file} COMMAND sql_test tests/${file} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 
+file(GLOB cli_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/tests" tests/cli/test_*.py)
+foreach(file IN LISTS cli_tests)
+  add_test(NAME ${file} COMMAND "${SKEP_TOOLCHAIN}/../tools/bin/pytest" -q tests/${file}
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${file} PROPERTIES ENVIRONMENT "SKEP=$<TARGET_FILE:skep>")
+endforeach()
+
 include(cmake/install.cmake)

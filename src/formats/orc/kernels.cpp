@@ -6,12 +6,9 @@
 #include <cstring>
 
 #include "formats/orc/proto.h"
+#include "formats/simd_targets.h"
 #include "types/decimal.h"
 
-// One target for each generation of processors keeps the build short.
-#define HWY_DISABLED_TARGETS                                                                 \
-  (HWY_SCALAR | HWY_EMU128 | HWY_SSE2 | HWY_SSE4 | HWY_AVX3 | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | \
-   HWY_AVX10_2 | HWY_ALL_SVE)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/orc/kernels.cpp"
 #include <hwy/foreach_target.h>

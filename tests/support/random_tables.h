@@ -5,19 +5,13 @@
 #include <random>
 
 #include "support/format_rows.h"
+#include "support/rounds.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
 #include "types/utf8.h"
 
 // Random tables, and what the reader of every columnar format must do with them.
 namespace skep::test {
-
-// --gtest_random_seed picks other tables, and --gtest_shuffle --gtest_repeat=N many more.
-inline uint64_t Seed(uint64_t round) {
-  return uint64_t(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0) *
-             1000 +
-         round;
-}
 
 // Values come in stretches of one pattern each, so that every kind of encoded run occurs.
 class Generator {
@@ -86,23 +80,23 @@ class Generator {
   }
 
  private:
-  int64_t Bits(uint64_t width) { return static_cast<int64_t>(random_() >> (64 - width)); }
+  uint64_t Bits(uint64_t width) { return random_() >> (64 - std::min<uint64_t>(width, 64)); }
 
-  // They stay within 61 bits, as liborc's encoder overflows on wider ranges.
   std::vector<int64_t> Integers(size_t count) {
     std::vector<int64_t> values;
-    const auto max_width = OneOf<uint64_t>({3, 12, 31, 50});
+    const auto max_width = OneOf<uint64_t>({3, 12, 31, 50, 64});
     while (values.size() < count) {
       const uint64_t pattern = Below(5);
       const uint64_t width = 1 + Below(max_width);
-      const int64_t sign = OneOf({1, -1});
-      int64_t value = sign * Bits(1 + Below(max_width + 9));
-      const int64_t step = sign * Bits(width);
+      const auto sign = static_cast<uint64_t>(OneOf({1, -1}));
+      uint64_t value = sign * Bits(1 + Below(max_width + 9));
+      const uint64_t step = sign * Bits(width);
       for (uint64_t left = 1 + Below(OneOf({4, 12, 700})); left > 0; --left) {
         if (pattern == 1) value += step;
         if (pattern == 2) value += sign * Bits(width);
-        const int64_t outlier = pattern == 4 && Below(40) == 0 ? Bits(width + 9) : 0;
-        values.push_back(pattern < 3 ? value : (pattern == 3 ? 0 : value) + Bits(width) + outlier);
+        const uint64_t outlier = pattern == 4 && Below(40) == 0 ? Bits(width + 9) : 0;
+        values.push_back(static_cast<int64_t>(
+            pattern < 3 ? value : (pattern == 3 ? 0 : value) + Bits(width) + outlier));
       }
     }
     values.resize(count);
@@ -133,7 +127,7 @@ class Generator {
       case TypeKind::kDouble:
         return Value::Real(number % 5000 == 7 ? NAN : static_cast<float>(number) / 8);
       case TypeKind::kDecimal:
-        return Value::Wide(Int128{number} * std::abs(number) % PowerOfTen(type.precision()));
+        return Value::Wide(Int128{number} * std::abs(number / 2) % PowerOfTen(type.precision()));
       case TypeKind::kTimestamp:
       case TypeKind::kInstant: {
         const Int128 nanos =
@@ -142,7 +136,7 @@ class Generator {
       }
       default: {
         std::string text = fmt::format("{}é", number).substr(0, 30);
-        text.resize(number % 401 == 400 ? 3000 : std::abs(number) % 29, 'x');
+        text.resize(number % 401 == 400 ? 3000 : std::abs(number % 29), 'x');
         return Value::Bytes(std::string(FitText(text, type)));
       }
     }

@@ -6,28 +6,24 @@
 #include <array>
 #include <cstdint>
 
+// The numbered rounds of a random test.
 namespace skep::test {
 
-// One round of a random test. Its seed is fixed, unless --gtest_shuffle (with --gtest_repeat) asks
-// for others. While it lives, SIMD code runs on one of the machine's instruction sets, in turn.
-class Round {
+// Fixed, unless --gtest_shuffle (with --gtest_repeat=N) asks for other inputs.
+inline uint64_t Seed(uint64_t round) {
+  const int shuffle = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
+  return static_cast<uint64_t>(shuffle) * 1000 + round;
+}
+
+// While it lives, SIMD code runs on one of the machine's instruction sets, another each round.
+class InstructionSet {
  public:
-  explicit Round(uint64_t number)
-      : seed_(number + (GTEST_FLAG_GET(shuffle) ? 1000 * Shuffle() : 0)),
-        trace_(__FILE__, __LINE__, testing::Message() << "seed " << seed_) {
+  explicit InstructionSet(uint64_t round) {
     // Highway numbers newer sets with lower bits.
     constexpr std::array<int64_t, 3> kDisabled = {0, HWY_AVX2 - 1, HWY_SSE4 - 1};
-    hwy::DisableTargets(kDisabled[number % kDisabled.size()]);
+    hwy::DisableTargets(kDisabled[round % kDisabled.size()]);
   }
-  ~Round() { hwy::DisableTargets(0); }
-
-  uint64_t seed() const { return seed_; }
-
- private:
-  static uint64_t Shuffle() { return testing::UnitTest::GetInstance()->random_seed(); }
-
-  uint64_t seed_;
-  testing::ScopedTrace trace_;
+  ~InstructionSet() { hwy::DisableTargets(0); }
 };
 
 }  // namespace skep::test

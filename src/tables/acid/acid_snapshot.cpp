@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "tables/acid/partition.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/path_snapshot.h"
 
 namespace skep {
 namespace {
@@ -13,105 +14,32 @@ bool IsAcidFolder(const FileStatus& entry) {
   return entry.is_directory && acid::ParseFolder(BaseName(entry.path));
 }
 
-std::optional<PartitionFolder> AsPartitionFolder(const FileStatus& entry) {
+bool IsPartitionFolder(const FileStatus& entry) {
   const std::string_view name = BaseName(entry.path);
-  return entry.is_directory && !IsHiddenName(name) ? ParsePartitionFolder(name) : std::nullopt;
+  return entry.is_directory && !IsHiddenName(name) && ParsePartitionFolder(name);
 }
 
-class AcidPathSnapshot final : public Snapshot {
- public:
-  AcidPathSnapshot(const std::string& path, const Settings& settings)
-      : zone_(TimeZone::OfSession(settings)), default_name_(DefaultPartitionName(settings)) {
-    AddPartitions(path, {});
-    auto layout = std::make_shared<FileLayout>();
-    layout->format = &OrcFormat();
-    layout->options = {.properties = settings.all(), .zone = zone_};
-    layout->options.declared = schema_ = NewestSchema(path);
-    for (const std::string& name : partition_names_.value_or(std::vector<std::string>())) {
-      partition_columns_.push_back(schema_.size());
-      schema_.push_back({.name = name, .type = TypeKind::kString});
-    }
-    layout->stored = schema_;
-    layout_ = std::move(layout);
+void AddDataFiles(const std::string& path, std::vector<acid::DataFile>& files) {
+  const std::vector<FileStatus> entries = FileSystem::For(path).List(path);
+  if (std::ranges::none_of(entries, IsPartitionFolder)) {
+    std::ranges::move(acid::ListPartition(path, {}), std::back_inserter(files));
+    return;
   }
-
-  const Schema& schema() const override { return schema_; }
-  const std::vector<size_t>& partition_columns() const override { return partition_columns_; }
-
-  std::vector<Split> Splits(const ScanFilter& filter) const override {
-    std::vector<Split> splits;
-    for (const Partition& partition : partitions_) {
-      if (filter.wants_partition && !filter.wants_partition(*partition.values)) continue;
-      for (const acid::DataFile& data : partition.files) {
-        splits.push_back({.file = data.file.status,
-                          .readable_bytes = data.file.readable_bytes,
-                          .layout = layout_,
-                          .partition_values = partition.values,
-                          .deleted = data.deleted});
-      }
+  for (const FileStatus& entry : entries) {
+    if (IsPartitionFolder(entry)) {
+      AddDataFiles(entry.path, files);
+    } else if (!IsHiddenName(BaseName(entry.path))) {
+      throw Error(ErrorCode::kSchemaMismatch, "{} lies among partition folders, but is not one",
+                  entry.path);
     }
-    return splits;
   }
+}
 
- private:
-  struct Partition {
-    std::shared_ptr<const Row> values;
-    std::vector<acid::DataFile> files;
-  };
-
-  void AddPartitions(const std::string& path, const std::vector<PartitionFolder>& folders) {
-    bool has_data = false;
-    bool has_partitions = false;
-    for (const FileStatus& entry : FileSystem::For(path).List(path)) {
-      if (auto folder = AsPartitionFolder(entry)) {
-        std::vector<PartitionFolder> deeper = folders;
-        deeper.push_back(std::move(*folder));
-        AddPartitions(entry.path, deeper);
-        has_partitions = true;
-      } else {
-        has_data = has_data || !IsHiddenName(BaseName(entry.path));
-      }
-    }
-    if (!has_data) return;
-
-    std::vector<std::string> names;
-    Row values;
-    for (const PartitionFolder& folder : folders) {
-      names.push_back(folder.column);
-      values.push_back(PartitionValue(folder.value, TypeKind::kString, zone_, default_name_));
-    }
-    if (has_partitions || partition_names_.value_or(names) != names) {
-      throw Error(ErrorCode::kSchemaMismatch,
-                  "The data in {} is not partitioned like the rest of the table", path);
-    }
-    partition_names_ = std::move(names);
-    partitions_.push_back(
-        {std::make_shared<Row>(std::move(values)), acid::ListPartition(path, {})});
-  }
-
-  // Columns may have been added since the older files were written.
-  Schema NewestSchema(const std::string& path) const {
-    const acid::DataFile* newest = nullptr;
-    for (const Partition& partition : partitions_) {
-      for (const acid::DataFile& data : partition.files) {
-        if (newest == nullptr || data.last_write > newest->last_write) newest = &data;
-      }
-    }
-    Schema schema = newest == nullptr ? Schema() : acid::OpenBucketFile(newest->file)->schema();
-    if (schema.empty()) {
-      throw Error(ErrorCode::kFileNotFound, "{} has no data file to take the columns from", path);
-    }
-    return schema;
-  }
-
-  TimeZone zone_;
-  std::string default_name_;
-  std::optional<std::vector<std::string>> partition_names_;
-  std::vector<Partition> partitions_;
-  Schema schema_;
-  std::vector<size_t> partition_columns_;
-  std::shared_ptr<const FileLayout> layout_;
-};
+// Columns may have been added since the older files were written.
+Schema NewestSchema(const std::vector<acid::DataFile>& files) {
+  const auto newest = std::ranges::max_element(files, {}, &acid::DataFile::last_write);
+  return newest == files.end() ? Schema() : acid::OpenBucketFile(newest->file)->schema();
+}
 
 }  // namespace
 
@@ -120,12 +48,31 @@ bool IsAcidDirectory(std::string_view path) {
   const std::optional<FileStatus> status = files.Stat(path);
   return status && status->is_directory &&
          std::ranges::any_of(files.List(path), [](const FileStatus& entry) {
-           return IsAcidFolder(entry) || (AsPartitionFolder(entry) && IsAcidDirectory(entry.path));
+           return IsAcidFolder(entry) || (IsPartitionFolder(entry) && IsAcidDirectory(entry.path));
          });
 }
 
 std::shared_ptr<const Snapshot> OpenAcidPath(std::string_view path, const Settings& settings) {
-  return std::make_shared<AcidPathSnapshot>(NormalizePath(path), settings);
+  const std::string root = NormalizePath(path);
+  std::vector<acid::DataFile> files;
+  AddDataFiles(root, files);
+  FileLayout layout{
+      .format = &OrcFormat(),
+      .options = {.properties = settings.all(), .zone = TimeZone::OfSession(settings)},
+      .stored = NewestSchema(files)};
+  if (layout.stored.empty()) {
+    throw Error(ErrorCode::kFileNotFound, "{} has no data file to take the columns from", root);
+  }
+  layout.options.declared = layout.stored;
+
+  std::vector<Split> splits;
+  splits.reserve(files.size());
+  for (acid::DataFile& data : files) {
+    splits.push_back({.file = std::move(data.file.status),
+                      .readable_bytes = data.file.readable_bytes,
+                      .deleted = std::move(data.deleted)});
+  }
+  return PartitionByFolders(root, std::move(splits), std::move(layout), settings);
 }
 
 }  // namespace skep

@@ -107,9 +107,10 @@ void CheckRandomStreams(std::mt19937& random) {
 }
 
 TEST(Inflate, AgreesWithZlibOnEachInstructionSet) {
-  for (int number = 0; number < 300 && !HasFailure(); ++number) {
-    const test::Round round(number);
-    std::mt19937 random(round.seed());
+  for (uint64_t round = 0; round < 300 && !HasFailure(); ++round) {
+    SCOPED_TRACE(test::Seed(round));
+    const test::InstructionSet instructions(round);
+    std::mt19937 random(test::Seed(round));
     CheckRandomStreams(random);
   }
 }

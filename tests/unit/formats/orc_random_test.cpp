@@ -109,6 +109,7 @@ void CheckLibraryReads(const Table& table) {
 
 TEST(OrcRandom, ReadsWhatWasWritten) {
   for (uint64_t round = 0; round < 60 && !HasFailure(); ++round) {
+    const test::InstructionSet instructions(round);
     Generator generator(Seed(round));
     const Table table = AnyTable(generator, 1 + generator.Below(generator.OneOf({30, 9000, 9000})));
     SCOPED_TRACE(fmt::format("seed {}: {}", Seed(round), table.description));
@@ -120,6 +121,7 @@ TEST(OrcRandom, ReadsWhatWasWritten) {
 TEST(OrcRandom, DamageGivesAnErrorOrRows) {
   int errors = 0;
   for (uint64_t round = 0; round < 25; ++round) {
+    const test::InstructionSet instructions(round);
     Generator generator(Seed(round));
     const Table table = AnyTable(generator, generator.OneOf({40, 4500}));
     SCOPED_TRACE(fmt::format("seed {}: {}", Seed(round), table.description));

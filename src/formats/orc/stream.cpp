@@ -64,8 +64,9 @@ Stream::Chunk Stream::TakeChunk() {
 
 // Takes one chunk, or as many as can be inflated together.
 void Stream::LoadAhead() {
-  const bool was_sequential = std::exchange(is_sequential_, true);
-  const size_t wanted = compression_.codec == Codec::kDeflate && was_sequential ? kInflateLanes : 1;
+  const bool is_sequential = single_loads_left_ == 0;
+  if (!is_sequential) --single_loads_left_;
+  const size_t wanted = compression_.codec == Codec::kDeflate && is_sequential ? kInflateLanes : 1;
   std::array<PooledBytes, kInflateLanes> inputs;
   std::array<InflateJob, kInflateLanes> jobs;
   std::array<size_t, kInflateLanes> slots{};
@@ -165,7 +166,7 @@ void Stream::Seek(std::span<const uint64_t> position) {
   ahead_.erase(ahead_.begin(), std::ranges::find(ahead_, chunk, &Loaded::chunk));
   if (ahead_.empty() && chunk != next_chunk_) {
     next_chunk_ = chunk;
-    is_sequential_ = false;
+    single_loads_left_ = 2;  // a row group can lie across two chunks
   }
   if (IsCompressed()) to_skip_ = position[1];
 }

@@ -104,8 +104,8 @@ class Stream final : public Seekable {
   // Offsets from here on count from the start of the stream.
   uint64_t next_chunk_ = 0;
   uint64_t to_skip_ = 0;  // of the coming chunks
-  // Whether the latest chunk was used directly after the one before, so the next ones may be too.
-  bool is_sequential_ = true;
+  // After a jump, chunks are loaded one by one for a while, since few of them may be wanted.
+  int single_loads_left_ = 0;
 
   Loaded current_;
   std::vector<Loaded> ahead_;  // the chunks between the current one and `next_chunk_`

@@ -15,6 +15,7 @@ from scripts import cache
 HERE = Path(__file__).resolve().parent
 OPENED_PACKAGES = ["java.lang", "java.net", "java.nio", "java.util", "java.util.concurrent"]
 OPENED_PACKAGES += ["java.io", "java.time", "java.util.concurrent.atomic", "java.util.regex"]
+OPENED_PACKAGES += ["java.lang.reflect"]
 
 
 @dataclass(frozen=True)

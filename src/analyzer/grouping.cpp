@@ -180,16 +180,15 @@ Typed BindAggregate(const sql::Expression& call, const Function& function,
   if (!call.star && call.children.empty() && call.within_group.empty()) {
     throw Error(ErrorCode::kWrongArgumentCount, "{} needs an argument", call.name);
   }
-  if (call.within_group.size() > 1) {
-    throw Error(ErrorCode::kUnsupported, "WITHIN GROUP with several keys is not supported");
-  }
   TypedList values = arguments.Analyze(call.children);
   for (const sql::SortKey& key : call.within_group)
     values.push_back(arguments.Analyze(*key.expression));
   Call described = build.Describe(call.name, values);
   described.distinct = call.distinct;
-  if (!call.within_group.empty())
-    described.within_group_ascending = !call.within_group[0].descending;
+  for (const sql::SortKey& key : call.within_group) {
+    const plan::SortKey order = arguments.analysis().SortKey(nullptr, key);
+    described.within_group.push_back({order.descending, order.nulls_first});
+  }
   const Binding binding = function.bind(described);
   values = build.CastArguments(binding, std::move(values));
 
@@ -199,8 +198,10 @@ Typed BindAggregate(const sql::Expression& call, const Function& function,
     name += fmt::format(" {}", value->type);
     if (value->IsConstant()) name += "=" + plan::ConstantKey(*value);
   }
-  if (described.within_group_ascending)
-    name += *described.within_group_ascending ? " asc" : " desc";
+  for (const KeyOrder order : described.within_group) {
+    name += fmt::format(" {} nulls {}", order.descending ? "desc" : "asc",
+                        order.nulls_first ? "first" : "last");
+  }
 
   TypedList totals;
   for (const AggregatePart& part : binding.parts) {

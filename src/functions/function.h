@@ -32,13 +32,18 @@ struct Argument {
   std::optional<Value> constant;
 };
 
+struct KeyOrder {
+  bool descending = false;
+  bool nulls_first = false;
+};
+
 struct Call {
   std::string_view name;  // as called, which may be an alias
   std::vector<Argument> arguments;
   const CallContext& context;
   bool distinct = false;  // of an aggregate
-  // The last argument is the key of WITHIN GROUP (ORDER BY ...), in this direction.
-  std::optional<bool> within_group_ascending;
+  // The orders of the keys of WITHIN GROUP (ORDER BY ...), which are the last arguments.
+  std::vector<KeyOrder> within_group;
 };
 
 // The running totals that the engine can keep. All but kCountRows and kList ignore NULLs.

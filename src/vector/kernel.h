@@ -11,9 +11,9 @@ namespace skep {
 // The compiled body of one call, with its types and constant arguments already settled.
 class Kernel {
  public:
-  // Fills `result`, a fresh flat vector, for all `arguments.size()` rows. The arguments can be flat,
-  // constant or dictionary vectors with NULLs, and there may be none. It may throw Error.
-  // It may turn `result` into a constant or dictionary vector.
+  // Fills `result`, a fresh flat vector, for all `arguments.size()` rows, or makes it a constant or
+  // dictionary vector. The arguments can be of those three kinds and hold NULLs, and there may be
+  // none. It may throw Error.
   using Body = std::function<void(DataChunk& arguments, Vector& result)>;
 
   virtual ~Kernel() = default;

@@ -28,13 +28,13 @@ double PercentileOf(std::span<double> values, double fraction, bool ascending, B
 
 Binding BindPercentile(const Call& call, Between between) {
   ExpectCount(call, 2);
-  const size_t column = call.within_group_ascending ? 1 : 0;
+  const size_t column = call.within_group.empty() ? 0 : 1;
   const Type& type = call.arguments[column].type;
   if (!type.IsNumeric() && !type.Is(kVoid)) RejectArgument(call, column, "a number");
   const Fractions fractions(call, 1 - column);
   std::vector<Type> arguments = ArgumentTypes(call);
   arguments[column] = kDouble;
-  const bool ascending = call.within_group_ascending.value_or(true);
+  const bool ascending = call.within_group.empty() || !call.within_group[0].descending;
   return {.arguments = std::move(arguments),
           .result = fractions.ResultType(),
           .kernel = PerListOfDoubles(fractions.ResultType(),
@@ -55,26 +55,44 @@ Binding BindIntegerPercentile(const Call& call) {
   return BindPercentile(call, Between::kInterpolate);
 }
 
-// A binding whose one part takes, in an array, each key that sorts before the value or ties with
-// it. The array lets a NULL key count; NULL is highest.
-Binding BindKeysBefore(const Call& call, Accumulator accumulator, bool with_ties) {
-  if (!call.within_group_ascending) {
-    throw Error(ErrorCode::kSemantic, "{} needs OVER or WITHIN GROUP", call.name);
+// Where the keys in the second half of `row` sort beside the values in its first half. As in
+// GenericUDAFRank, NULLS FIRST makes NULL the lowest value, even in a descending key.
+int CompareKeys(std::span<const Value> row, std::span<const KeyOrder> orders) {
+  for (size_t i = 0; i < orders.size(); ++i) {
+    const Value& key = row[orders.size() + i];
+    int order = Compare(key, row[i]);
+    if (!orders[i].nulls_first && (key.IsNull() || row[i].IsNull())) order = -order;
+    if (order != 0) return orders[i].descending ? -order : order;
   }
-  ExpectCount(call, 2);
-  const std::optional<Type> type =
-      CommonTypeForComparison(ExpectPrimitive(call, 0), ExpectPrimitive(call, 1));
-  if (!type) RejectArgument(call, 0, fmt::format("comparable with {}", call.arguments[1].type));
-  const Type boxed = Type::Array(*type);
-  const int direction = *call.within_group_ascending ? 1 : -1;
+  return 0;
+}
+
+// A binding whose one part takes the keys, as a struct, of each row that sorts before the values.
+Binding BindKeysBefore(const Call& call, Accumulator accumulator, bool with_ties) {
+  const size_t count = call.within_group.size();
+  if (count == 0 || call.arguments.size() != 2 * count) {
+    throw Error(ErrorCode::kWrongArgumentCount,
+                "{} needs OVER, or WITHIN GROUP with a key for each argument", call.name);
+  }
+  std::vector<Type> arguments(2 * count);
+  std::vector<Field> fields;
+  for (size_t i = 0; i < count; ++i) {
+    const Type& key = ExpectPrimitive(call, count + i);
+    const std::optional<Type> type = CommonTypeForComparison(ExpectPrimitive(call, i), key);
+    if (!type) RejectArgument(call, i, fmt::format("comparable with {}", key));
+    arguments[i] = arguments[count + i] = *type;
+    fields.push_back({fmt::format("key{}", i), *type});
+  }
+  const Type boxed = Type::Struct(std::move(fields));
   const KernelPtr key_if_before =
-      PerValueRow({*type, *type}, boxed, [=](std::span<const Value> row) {
-        const bool has_null = row[0].IsNull() || row[1].IsNull();
-        const int order = (has_null ? -direction : direction) * Compare(row[1], row[0]);
-        return order < 0 || (with_ties && order == 0) ? Value::Items({row[1]}) : Value();
+      PerValueRow(arguments, boxed, [=, orders = call.within_group](std::span<const Value> row) {
+        const int order = CompareKeys(row, orders);
+        if (order > 0 || (order == 0 && !with_ties)) return Value();
+        const std::span keys = row.subspan(count);
+        return Value::Items(Row(keys.begin(), keys.end()));
       });
   const Type total = accumulator == Accumulator::kCount ? kBigInt : Type::Array(boxed);
-  return {.arguments = {*type, *type},
+  return {.arguments = std::move(arguments),
           .result = kBigInt,
           .parts = {{accumulator, {{.kernel = key_if_before, .type = boxed}}, total}},
           .may_fail = false};

@@ -61,6 +61,7 @@ plan::NodePtr Transform(Analysis& analysis, plan::NodePtr input, const sql::Tran
   plan::Script script{transform.script, analysis.environment.files,
                       ScriptFormat(transform.input_format), ScriptFormat(transform.output_format),
                       analysis.zone()};
+  if (!transform.input_format) script.input_format["serialization.use.json.object"] = "true";
   std::vector<plan::Column> columns;
   for (const sql::TransformColumn& output : transform.outputs) {
     if (std::ranges::find(columns, output.name.name, &plan::Column::name) != columns.end()) {

@@ -4,6 +4,7 @@
 #include <duckdb/parser/statement/explain_statement.hpp>
 
 #include "engine/lowering.h"
+#include "engine/script_run.h"
 
 namespace skep {
 
@@ -50,8 +51,19 @@ std::string Execution::Draw(const plan::Node& plan, bool analyze) {
   return drawing;
 }
 
-duckdb::unique_ptr<duckdb::ColumnDataCollection> Execution::RunScript(const plan::Node& /*node*/) {
-  throw Error(ErrorCode::kUnsupported, "TRANSFORM is not supported");
+duckdb::unique_ptr<duckdb::ColumnDataCollection> Execution::RunScript(const plan::Node& node) {
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const plan::Column& column : node.columns) types.push_back(PhysicalType(column.type));
+  // The buffer manager spills the rows if they outgrow memory.
+  auto rows =
+      duckdb::make_uniq<duckdb::ColumnDataCollection>(*connection_->context, std::move(types));
+  ScriptRun script(
+      node, [&](DataChunk& chunk) { rows->Append(chunk); }, [&] { runtime_.ThrowIfCancelled(); });
+  Execution(runtime_, settings_).Run(*node.inputs[0], [&](DataChunk& chunk) {
+    script.Write(chunk);
+  });
+  script.Finish();
+  return rows;
 }
 
 }  // namespace skep

@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "common/properties.h"
 #include "formats/codec.h"
+#include "formats/writable.h"
 
 namespace skep {
 namespace {
@@ -123,9 +124,7 @@ class BlockSource final : public ByteSource {
     const size_t count = input_->Read(bytes);
     if (count == 0) return std::nullopt;
     if (count < bytes.size()) ThrowDamaged(codec_);
-    size_t length = 0;
-    for (const char byte : bytes) length = length << 8 | static_cast<uint8_t>(byte);
-    return length;
+    return static_cast<uint32_t>(WritableInput({bytes.data(), count}).Fixed(count));
   }
 
   bool NextChunk() {
@@ -153,9 +152,19 @@ class BlockSource final : public ByteSource {
   std::string_view pending_;
 };
 
-void AppendLength(size_t length, std::string& out) {
-  for (int shift = 24; shift >= 0; shift -= 8) out += static_cast<char>(length >> shift);
-}
+class MemorySource final : public ByteSource {
+ public:
+  explicit MemorySource(std::string_view bytes) : bytes_(bytes) {}
+
+  size_t Read(std::span<char> out) override {
+    const size_t count = bytes_.copy(out.data(), out.size());
+    bytes_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  std::string_view bytes_;
+};
 
 void AppendBlocks(arrow::util::Codec& codec, std::string_view bytes, std::string& out) {
   constexpr size_t kBlockBytes = size_t{128} << 10;  // fits Hadoop's buffer even if it grows
@@ -253,6 +262,27 @@ std::string_view Compressor::Finish() {
     more = step.should_retry;
   }
   return output_;
+}
+
+std::string_view DecompressWhole(HadoopCodec codec, std::string_view bytes, size_t limit,
+                                 std::string& buffer) {
+  if (codec == HadoopCodec::kNone) return bytes;
+  const auto source = Decompressing(codec, std::make_unique<MemorySource>(bytes));
+  size_t size = 0;
+  do {
+    buffer.resize(std::min(limit + 1, 2 * (size + bytes.size() + 64)));
+    size += source->Read(std::span(buffer).subspan(size));
+    if (size > limit) ThrowDamaged(codec);
+  } while (size == buffer.size());
+  return {buffer.data(), size};
+}
+
+std::string CompressWhole(HadoopCodec codec, std::string_view bytes) {
+  std::string stream;
+  if (bytes.empty() && UsesBlocks(codec)) AppendLength(0, stream);
+  Compressor compressor(codec);
+  stream += compressor.Compress(bytes);
+  return stream.append(compressor.Finish());
 }
 
 }  // namespace skep

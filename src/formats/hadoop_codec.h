@@ -56,4 +56,10 @@ class Compressor {
   std::string output_;
 };
 
+// One whole stream. The result is `bytes` itself for kNone, and otherwise lies in `buffer`. Throws
+// kCorruptFile if it has more than `limit` bytes.
+std::string_view DecompressWhole(HadoopCodec codec, std::string_view bytes, size_t limit,
+                                 std::string& buffer);
+std::string CompressWhole(HadoopCodec codec, std::string_view bytes);
+
 }  // namespace skep

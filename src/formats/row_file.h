@@ -59,4 +59,25 @@ class RowFileReader : public FileReader {
   std::vector<Section> sections_;
 };
 
+// A container format, whose reader and writer are told how its records or cells are encoded.
+template <typename Reader, typename Writer, typename Encoding>
+class ContainerFormat final : public FileFormat {
+ public:
+  // `encoding` must outlive the format.
+  explicit ContainerFormat(const Encoding& encoding) : encoding_(encoding) {}
+
+  std::shared_ptr<const FileReader> Open(std::shared_ptr<const InputFile> file,
+                                         const FormatOptions& options) const override {
+    return std::make_shared<Reader>(std::move(file), options, encoding_);
+  }
+
+  std::unique_ptr<ChunkWriter> Create(std::unique_ptr<OutputFile> file,
+                                      const FormatOptions& options) const override {
+    return std::make_unique<Writer>(std::move(file), options, encoding_);
+  }
+
+ private:
+  const Encoding& encoding_;
+};
+
 }  // namespace skep

@@ -5,6 +5,9 @@
 
 #include "common/error.h"
 #include "formats/file_format.h"
+#include "formats/rcfile/rcfile_format.h"
+#include "formats/sequence/sequence_format.h"
+#include "formats/text/text_format.h"
 
 namespace skep {
 namespace {
@@ -49,21 +52,56 @@ constexpr auto kShorthands = std::to_array<Shorthand>({
     {"AVROFILE", kAvro},
 });
 
+constexpr std::string_view kOpenCsvSerDe = "org.apache.hadoop.hive.serde2.OpenCSVSerde";
+constexpr std::string_view kMultiDelimitSerDe = "org.apache.hadoop.hive.serde2.MultiDelimitSerDe";
+
 struct Implementation {
   StorageClasses classes;
-  const FileFormat& (*format)();
+  const FileFormat* format;
 };
 
-constexpr auto kImplementations = std::to_array<Implementation>({
-    {kText, TextFormat},
-    {kOrc, OrcFormat},
-    {kParquet, ParquetFormat},
-});
+class Implementations {
+ public:
+  Implementations() {
+    Add(kOrc, kOrc.serde, OrcFormat());
+    Add(kParquet, kParquet.serde, ParquetFormat());
+    Add(kRcFile, kRcFile.serde, RcFileFormat(RcCells::kBinary));
+    Add(kRcFile, "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe",
+        RcFileFormat(RcCells::kText));
+    AddSerDe(kLazySimpleSerDe, LazySimpleSerDe());
+    AddSerDe(kMultiDelimitSerDe, MultiDelimitSerDe());
+    AddSerDe(kOpenCsvSerDe, OpenCsvSerDe());
+    AddSerDe("org.apache.hadoop.hive.serde2.RegexSerDe", RegexSerDe());
+    AddSerDe(kJson.serde, JsonSerDe());
+    AddSerDe("org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe", LazyBinarySerDe());
+  }
+
+  std::span<const Implementation> all() const { return all_; }
+
+ private:
+  void Add(StorageClasses container, std::string_view serde, const FileFormat& format) {
+    container.serde = serde;
+    all_.push_back({container, &format});
+  }
+
+  void AddSerDe(std::string_view name, const SerDe& serde) {
+    if (serde.WritesText()) Add(kText, name, *owned_.emplace_back(MakeTextFormat(serde)));
+    Add(kSequence, name, *owned_.emplace_back(MakeSequenceFormat(serde)));
+  }
+
+  std::vector<Implementation> all_;
+  std::vector<std::unique_ptr<FileFormat>> owned_;
+};
 
 // Other names under which metastores hold the same classes.
 constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat", kTextOutput},
     {"org.apache.hadoop.mapred.TextOutputFormat", kTextOutput},
+    {"org.apache.hadoop.mapred.SequenceFileOutputFormat", kSequence.output_format},
+    {"org.apache.hadoop.hive.contrib.serde2.RegexSerDe",
+     "org.apache.hadoop.hive.serde2.RegexSerDe"},
+    {"org.apache.hive.hcatalog.data.JsonSerDe", kJson.serde},
+    {"org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe", kMultiDelimitSerDe},
     {"parquet.hive.DeprecatedParquetInputFormat", kParquet.input_format},
     {"parquet.hive.DeprecatedParquetOutputFormat", kParquet.output_format},
     {"parquet.hive.MapredParquetInputFormat", kParquet.input_format},
@@ -80,10 +118,11 @@ std::string_view Canonical(std::string_view name) {
 
 const FileFormat& FindFormat(std::string_view StorageClasses::* role, std::string_view container,
                              std::string_view serde, std::string_view action) {
+  static const Implementations kImplementations;
   bool known_container = false;
-  for (const auto& [classes, format] : kImplementations) {
+  for (const auto& [classes, format] : kImplementations.all()) {
     if (classes.*role != Canonical(container)) continue;
-    if (classes.serde == Canonical(serde)) return format();
+    if (classes.serde == Canonical(serde)) return *format;
     known_container = true;
   }
   if (known_container) {

@@ -21,6 +21,7 @@ class Regex {
   // Moves to the next match. Throws if it takes unreasonably long.
   bool Find();
 
+  size_t group_count() const { return group_count_; }
   size_t begin() const { return begin_; }
   size_t end() const { return end_; }
   // Empty for a group that took no part in the match. Throws if there is no such group.

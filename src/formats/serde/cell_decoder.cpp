@@ -107,9 +107,6 @@ void MarkDistinctKeys(std::span<const Value> keys, duckdb::list_entry_t entries,
 
 }  // namespace
 
-CellDecoder::CellDecoder(const FormatOptions& options)
-    : syntax_(options), timestamp_formats_(syntax_.timestamp_formats) {}
-
 void CellDecoder::Decode(std::span<Cell> cells, const Type& stored, const Type& wanted,
                          const std::shared_ptr<const void>& buffer, Vector& out) {
   buffer_ = buffer;
@@ -178,7 +175,7 @@ void CellDecoder::DecodeScalars(std::span<const Cell> cells, const Type& type, V
       });
     case TypeKind::kTimestamp:
       return ParseEach<hugeint_t>(cells, out,
-                                  [&](Cell text) { return timestamp_formats_.Parse(text); });
+                                  [&](Cell text) { return syntax_.timestamp_formats.Parse(text); });
     case TypeKind::kInstant:
       return ParseEach<hugeint_t>(cells, out,
                                   [&](Cell text) { return ParseInstant(text, syntax_.zone); });
@@ -215,7 +212,7 @@ void CellDecoder::DecodeStrings(std::span<const Cell> cells, const Type& type, V
       continue;
     }
     scratch_.clear();
-    if (binary && syntax_.binary_as_base64 && AppendFromBase64(cell, scratch_)) {
+    if (binary && AppendFromBase64(cell, scratch_)) {
       values[row] = copy(scratch_);
     } else if (!binary && syntax_.escape && cell.find(*syntax_.escape) != Cell::npos) {
       Unescape(cell, *syntax_.escape, scratch_);

@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "formats/serde/delimited_syntax.h"
-#include "formats/serde/timestamp_formats.h"
 #include "vector/physical.h"
 
 namespace skep {
@@ -15,7 +14,7 @@ using Cell = std::string_view;
 // Turns LazySimpleSerDe's text into vectors, a column at a time. Text that does not parse is NULL.
 class CellDecoder {
  public:
-  explicit CellDecoder(const FormatOptions& options);
+  explicit CellDecoder(const FormatOptions& options) : syntax_(options) {}
 
   const DelimitedSyntax& syntax() const { return syntax_; }
 
@@ -46,7 +45,6 @@ class CellDecoder {
   Cell TakeItem(Cell& rest, size_t level) const;
 
   DelimitedSyntax syntax_;
-  TimestampFormats timestamp_formats_;
   std::shared_ptr<const void> buffer_;
   std::string scratch_;
 };

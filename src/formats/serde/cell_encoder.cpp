@@ -10,6 +10,7 @@
 #include "types/decimal.h"
 #include "types/number_text.h"
 #include "types/utf8.h"
+#include "types/value_text.h"
 
 namespace skep {
 namespace {
@@ -28,7 +29,7 @@ Int128 WideAt(const void* values, idx_t index) {
 }  // namespace
 
 CellEncoder::CellEncoder(const FormatOptions& options, Container container)
-    : columns_(options.declared), syntax_(options) {
+    : columns_(options.declared), syntax_(options), json_values_(columns_.size()) {
   if (syntax_.escape) {
     const std::string special = syntax_.separators + *syntax_.escape;
     for (const char byte : special) escaped_[static_cast<uint8_t>(byte)] = true;
@@ -52,10 +53,16 @@ void CellEncoder::Start(DataChunk& chunk) {
     // In a flat vector, a struct's fields are at the struct's own positions.
     if (columns_[i].type.IsNested()) chunk.data[i].Flatten();
     Vector::RecursiveToUnifiedFormat(chunk.data[i], sources_[i]);
+    if (syntax_.nested_as_json && columns_[i].type.IsNested()) {
+      ReadValues(chunk.data[i], columns_[i].type, chunk.size(), json_values_[i]);
+    }
   }
 }
 
 void CellEncoder::AppendCell(size_t column, idx_t row, std::string& out) const {
+  if (!json_values_[column].empty() && !json_values_[column][row].IsNull()) {
+    return skep::AppendCell(json_values_[column][row], columns_[column].type, syntax_.zone, out);
+  }
   try {
     Append(sources_[column], row, columns_[column].type, 1, out);
   } catch (Error& error) {
@@ -107,10 +114,6 @@ void CellEncoder::AppendScalar(const void* values, idx_t index, const Type& type
       return AppendPadded(View(At<duckdb::string_t>(values, index)), type.length(), out);
     case TypeKind::kBinary: {
       const std::string_view bytes = View(At<duckdb::string_t>(values, index));
-      if (!syntax_.binary_as_base64) {
-        out += bytes;
-        return;
-      }
       AppendBase64(bytes, out);
       // Hive writes no padding.
       for (size_t size = bytes.size(); size % 3 != 0; ++size) out.pop_back();

@@ -41,6 +41,7 @@ class CellEncoder {
   Schema columns_;
   DelimitedSyntax syntax_;
   std::vector<Source> sources_;
+  std::vector<std::vector<Value>> json_values_;  // empty for a column not written as JSON
   std::array<bool, 256> escaped_{};
   // For each byte, the first level of nesting at which a value that holds it is ambiguous.
   std::array<uint8_t, 256> ambiguous_from_{};

@@ -52,24 +52,10 @@ size_t LevelsUsed(const Type& type, size_t level) {
   return used;
 }
 
-// Commas separate the patterns, unless a backslash is before them.
-std::vector<std::string> SplitPatterns(std::string_view text) {
-  std::vector<std::string> patterns(1);
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == ',') {
-      patterns.emplace_back();
-      continue;
-    }
-    if (text[i] == '\\' && i + 1 < text.size()) ++i;
-    patterns.back() += text[i];
-  }
-  std::erase(patterns, "");
-  return patterns;
-}
-
 }  // namespace
 
-DelimitedSyntax::DelimitedSyntax(const FormatOptions& options) : zone(options.zone) {
+DelimitedSyntax::DelimitedSyntax(const FormatOptions& options)
+    : timestamp_formats(options.properties), zone(options.zone) {
   const Properties& properties = options.properties;
   separators = Separators(properties);
   null_text = Lookup(properties, "serialization.null.format").value_or("\\N");
@@ -77,8 +63,7 @@ DelimitedSyntax::DelimitedSyntax(const FormatOptions& options) : zone(options.zo
   escapes_line_breaks = escape && IsTrue(properties, "serialization.escape.crlf");
   last_field_takes_rest = IsTrue(properties, "serialization.last.column.takes.rest");
   extended_booleans = IsTrue(properties, "hive.lazysimple.extended_boolean_literal");
-  binary_as_base64 = IsTrue(properties, "hive.serialization.decode.binary.as.base64", true);
-  timestamp_formats = SplitPatterns(Lookup(properties, "timestamp.formats").value_or(""));
+  nested_as_json = IsTrue(properties, "serialization.use.json.object");
 
   for (const Field& column : options.declared) {
     const size_t needed = LevelsUsed(column.type, 1);

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
-#include <vector>
 
 #include "formats/file_format.h"
+#include "formats/serde/timestamp_formats.h"
 
 namespace skep {
 
@@ -21,8 +20,8 @@ struct DelimitedSyntax {
   bool escapes_line_breaks = false;
   bool last_field_takes_rest = false;
   bool extended_booleans = false;
-  bool binary_as_base64 = true;
-  std::vector<std::string> timestamp_formats;
+  bool nested_as_json = false;  // only when writing, as for a script
+  TimestampFormats timestamp_formats;
   TimeZone zone;
 };
 

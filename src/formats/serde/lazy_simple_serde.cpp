@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/error.h"
+#include "common/properties.h"
 #include "formats/serde/byte_mask.h"
 #include "formats/serde/cell_decoder.h"
 #include "formats/serde/cell_encoder.h"
@@ -26,8 +28,13 @@ uint64_t EscapedBytes(uint64_t escapes, uint64_t& carry) {
 // Read then parses one column of the selected rows only.
 class LazySimpleDecoder final : public RowDecoder {
  public:
-  LazySimpleDecoder(const FormatOptions& options, std::vector<ColumnRequest> requests)
-      : columns_(options.declared), requests_(std::move(requests)), cell_decoder_(options) {
+  // `delimiter` is between columns; if it is empty, the first separator is.
+  LazySimpleDecoder(const FormatOptions& options, std::vector<ColumnRequest> requests,
+                    std::string delimiter)
+      : columns_(options.declared),
+        requests_(std::move(requests)),
+        cell_decoder_(options),
+        delimiter_(std::move(delimiter)) {
     for (const ColumnRequest& request : requests_) width_ = std::max(width_, request.column + 1);
   }
 
@@ -37,7 +44,16 @@ class LazySimpleDecoder final : public RowDecoder {
   }
 
   void Read(size_t request, Selection rows, Vector& out) override {
-    if (!std::exchange(indexed_, true)) IndexFields();
+    if (!std::exchange(indexed_, true)) {
+      const size_t room = (records_->items.size() * width_) + kMaskBytes;
+      if (field_ends_.size() < room) field_ends_.resize(room);
+      if (delimiter_.empty()) {
+        IndexFields();
+      } else {
+        IndexDelimitedFields();
+      }
+    }
+    const size_t gap = std::max<size_t>(delimiter_.size(), 1);
     const size_t column = requests_[request].column;
     const bool takes_rest =
         cell_decoder_.syntax().last_field_takes_rest && column + 1 == columns_.size();
@@ -45,7 +61,7 @@ class LazySimpleDecoder final : public RowDecoder {
     for (size_t i = 0; i < rows.count; ++i) {
       const std::string_view record = records_->items[rows[i]];
       const uint32_t* end = &field_ends_[(rows[i] * width_) + column];
-      const size_t begin = column == 0 ? 0 : end[-1] + 1;
+      const size_t begin = column == 0 ? 0 : end[-1] + gap;
       cells_[i] = begin > record.size()
                       ? Cell()
                       : Cell(record.data() + begin, (takes_rest ? record.size() : *end) - begin);
@@ -60,7 +76,6 @@ class LazySimpleDecoder final : public RowDecoder {
     const char separator = cell_decoder_.syntax().separators[0];
     const std::optional<char> escape = cell_decoder_.syntax().escape;
     const size_t width = width_;
-    field_ends_.resize(std::max(field_ends_.size(), (records_->items.size() * width) + kMaskBytes));
     uint32_t* ends = field_ends_.data();
     for (const std::string_view record : records_->items) {
       size_t found = 0;
@@ -73,6 +88,16 @@ class LazySimpleDecoder final : public RowDecoder {
       }
       for (; found < width; ++found) ends[found] = record.size();
       ends += width;
+    }
+  }
+
+  void IndexDelimitedFields() {
+    uint32_t* end = field_ends_.data();
+    for (const std::string_view record : records_->items) {
+      for (size_t field = 0, begin = 0; field < width_; ++field) {
+        *end = std::min(record.find(delimiter_, begin), record.size());
+        begin = *end++ + delimiter_.size();
+      }
     }
   }
 
@@ -94,6 +119,7 @@ class LazySimpleDecoder final : public RowDecoder {
   Schema columns_;
   std::vector<ColumnRequest> requests_;
   CellDecoder cell_decoder_;
+  std::string delimiter_;
   size_t width_ = 0;
   const Records* records_ = nullptr;
   bool indexed_ = false;
@@ -103,25 +129,34 @@ class LazySimpleDecoder final : public RowDecoder {
 
 class LazySimpleEncoder final : public RowEncoder {
  public:
-  LazySimpleEncoder(const FormatOptions& options, bool in_lines)
+  LazySimpleEncoder(const FormatOptions& options, bool in_lines, const std::string& delimiter)
       : columns_(options.declared),
         cell_encoder_(options,
                       in_lines ? CellEncoder::Container::kLines : CellEncoder::Container::kRecords),
-        separator_(cell_encoder_.syntax().separators[0]) {}
+        delimiter_(delimiter.empty() ? cell_encoder_.syntax().separators.substr(0, 1) : delimiter),
+        checks_delimiter_(!delimiter.empty() && !IsTrue(options.properties, kAllowAmbiguousText)) {}
 
   void Start(DataChunk& chunk) override { cell_encoder_.Start(chunk); }
 
   void AppendRecord(size_t row, std::string& out) override {
     for (size_t column = 0; column < columns_.size(); ++column) {
-      if (column > 0) out += separator_;
+      const size_t start = out.size();
       cell_encoder_.AppendCell(column, row, out);
+      const size_t end = out.size();
+      for (const char byte : delimiter_) out += byte;
+      if (checks_delimiter_ && out.find(delimiter_, start) < end) {
+        throw Error(ErrorCode::kInvalidValue,
+                    "The value {:.80?} of {} runs into the delimiter {:?}",
+                    out.substr(start, end - start), columns_[column].name, delimiter_);
+      }
+      if (column + 1 == columns_.size()) out.resize(end);
     }
   }
 
   std::string Header() const override {
     std::string header;
     for (const Field& column : columns_) {
-      if (!header.empty()) header += separator_;
+      if (!header.empty()) header += delimiter_;
       header += column.name;
     }
     return header;
@@ -130,7 +165,8 @@ class LazySimpleEncoder final : public RowEncoder {
  private:
   Schema columns_;
   CellEncoder cell_encoder_;
-  char separator_;
+  std::string delimiter_;
+  bool checks_delimiter_;
 };
 
 class LazySimple final : public SerDe {
@@ -138,15 +174,48 @@ class LazySimple final : public SerDe {
   std::unique_ptr<RowDecoder> Decoder(const FormatOptions& options,
                                       std::vector<ColumnRequest> requests) const override {
     return FromCharset(options.properties,
-                       std::make_unique<LazySimpleDecoder>(options, std::move(requests)));
+                       std::make_unique<LazySimpleDecoder>(options, std::move(requests), ""));
   }
 
   std::unique_ptr<RowEncoder> Encoder(const FormatOptions& options, bool in_lines) const override {
-    return ToCharset(options.properties, std::make_unique<LazySimpleEncoder>(options, in_lines));
+    return ToCharset(options.properties,
+                     std::make_unique<LazySimpleEncoder>(options, in_lines, ""));
+  }
+};
+
+// The same, except that `field.delim` is a whole string.
+class MultiDelimit final : public SerDe {
+ public:
+  std::unique_ptr<RowDecoder> Decoder(const FormatOptions& options,
+                                      std::vector<ColumnRequest> requests) const override {
+    return FromCharset(options.properties, std::make_unique<LazySimpleDecoder>(
+                                               options, std::move(requests), DelimiterOf(options)));
+  }
+
+  std::unique_ptr<RowEncoder> Encoder(const FormatOptions& options, bool in_lines) const override {
+    FormatOptions cells = options;
+    cells.properties["field.delim"] =
+        "1";  // as the string's first byte is free to appear in values
+    return ToCharset(options.properties,
+                     std::make_unique<LazySimpleEncoder>(cells, in_lines, DelimiterOf(options)));
+  }
+
+ private:
+  static std::string DelimiterOf(const FormatOptions& options) {
+    const std::string_view delimiter = Lookup(options.properties, "field.delim").value_or("");
+    if (delimiter.empty()) {
+      throw Error(ErrorCode::kInvalidSetting, "MultiDelimitSerDe needs the property field.delim");
+    }
+    return std::string(delimiter);
   }
 };
 
 }  // namespace
+
+const SerDe& MultiDelimitSerDe() {
+  static const MultiDelimit kSerDe;
+  return kSerDe;
+}
 
 const SerDe& LazySimpleSerDe() {
   static const LazySimple kSerDe;

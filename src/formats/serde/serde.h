@@ -48,6 +48,7 @@ class RowEncoder {
 class SerDe {
  public:
   virtual ~SerDe() = default;
+  virtual bool WritesText() const { return true; }
   // Requests are positions in `options.declared`.
   virtual std::unique_ptr<RowDecoder> Decoder(const FormatOptions& options,
                                               std::vector<ColumnRequest> requests) const = 0;
@@ -57,6 +58,11 @@ class SerDe {
 };
 
 const SerDe& LazySimpleSerDe();
+const SerDe& MultiDelimitSerDe();
+const SerDe& OpenCsvSerDe();
+const SerDe& JsonSerDe();
+const SerDe& RegexSerDe();
+const SerDe& LazyBinarySerDe();
 
 // A value that holds one of the table's separators or a line break cannot be read back, so writing
 // it is an error unless this property is true. Hive writes it anyway.

@@ -1,22 +1,26 @@
 #pragma once
 
 #include <optional>
-#include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "types/value.h"
+#include "common/strings.h"
+#include "types/date_pattern.h"
 
 namespace skep {
 
-// The patterns of the `timestamp.formats` property (Hive's TimestampParser).
+// The `timestamp.formats` property (Hive's TimestampParser). For one thread.
 class TimestampFormats {
  public:
-  explicit TimestampFormats(std::span<const std::string> patterns);
+  // Throws kInvalidSetting for a pattern that Java would refuse.
+  explicit TimestampFormats(const Properties& properties);
 
-  // Tries each pattern in turn, and then the default form.
-  std::optional<Int128> Parse(std::string_view text) const;
+  // Tries each format in turn, and then the default form. A format keeps only milliseconds.
+  std::optional<Int128> Parse(std::string_view text);
+
+ private:
+  bool takes_millis_ = false;
+  std::vector<DatePattern> patterns_;
 };
 
 }  // namespace skep

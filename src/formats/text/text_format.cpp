@@ -159,16 +159,12 @@ class TextWriter final : public ChunkWriter {
   std::string text_;
 };
 
+using TextFileFormat = ContainerFormat<TextReader, TextWriter, SerDe>;
+
 }  // namespace
 
-std::shared_ptr<const FileReader> TextFileFormat::Open(std::shared_ptr<const InputFile> file,
-                                                       const FormatOptions& options) const {
-  return std::make_shared<TextReader>(std::move(file), options, serde_);
-}
-
-std::unique_ptr<ChunkWriter> TextFileFormat::Create(std::unique_ptr<OutputFile> file,
-                                                    const FormatOptions& options) const {
-  return std::make_unique<TextWriter>(std::move(file), options, serde_);
+std::unique_ptr<FileFormat> MakeTextFormat(const SerDe& serde) {
+  return std::make_unique<TextFileFormat>(serde);
 }
 
 std::string_view NewFileExtension(const FileFormat& format, const FormatOptions& options) {

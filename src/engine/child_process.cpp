@@ -1,0 +1,155 @@
+#include "engine/child_process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "common/error.h"
+
+namespace skep {
+namespace {
+
+constexpr int kPollMillis = 50;
+constexpr size_t kDiagnosticBytes = 2000;
+
+Error Failure(std::string_view action, int number) {
+  return {ErrorCode::kScriptFailed, "Cannot {}: {}", action,
+          std::generic_category().message(number)};
+}
+
+// Fails with EPIPE, and not with the signal that would end this process, if nobody reads.
+ssize_t WriteQuietly(int descriptor, std::string_view bytes) {
+  sigset_t broken_pipe;
+  sigset_t before;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
+  const int number = errno;
+  const timespec no_wait{};
+  sigtimedwait(&broken_pipe, nullptr, &no_wait);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = number;
+  return count;
+}
+
+}  // namespace
+
+void ChildProcess::PipeEnd::Close() {
+  if (number >= 0) ::close(std::exchange(number, -1));
+}
+
+void ChildProcess::Connect(PipeEnd& reader, PipeEnd& writer) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw Failure("create a pipe", errno);
+  reader.number = ends[0];
+  writer.number = ends[1];
+}
+
+ChildProcess::ChildProcess(std::span<const std::string> arguments, const std::string& directory,
+                           std::function<void()> check)
+    : check_(std::move(check)) {
+  std::array<PipeEnd, 3> streams;
+  Connect(streams[STDIN_FILENO], input_);
+  Connect(output_, streams[STDOUT_FILENO]);
+  Connect(errors_, streams[STDERR_FILENO]);
+  ::fcntl(input_.number, F_SETFL, O_NONBLOCK);
+
+  std::vector<std::string> copies(arguments.begin(), arguments.end());
+  std::vector<char*> pointers(copies.size() + 1);
+  for (size_t i = 0; i < copies.size(); ++i) pointers[i] = copies[i].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int stream = 0; stream < std::ssize(streams); ++stream) {
+    posix_spawn_file_actions_adddup2(&actions, streams[stream].number, stream);
+  }
+  if (!directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigaddset(&signals, SIGPIPE);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  const int error =
+      posix_spawnp(&id_, pointers[0], &actions, &attributes, pointers.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw Failure("start " + arguments[0], error);
+}
+
+ChildProcess::~ChildProcess() {
+  // The leader has not been reaped, so the group's id is still its own.
+  ::kill(-id_, SIGKILL);
+  while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void ChildProcess::Write(std::string_view bytes) {
+  while (!bytes.empty() && input_.number >= 0) {
+    const ssize_t count = WriteQuietly(input_.number, bytes);
+    if (count >= 0) {
+      bytes.remove_prefix(count);
+    } else if (errno == EAGAIN || errno == EINTR) {
+      check_();
+      pollfd waiting{.fd = input_.number, .events = POLLOUT};
+      ::poll(&waiting, 1, kPollMillis);
+    } else {
+      input_.Close();
+    }
+  }
+}
+
+bool ChildProcess::PollOutput(int timeout_millis) {
+  check_();
+  std::array<pollfd, 2> waiting{
+      {{.fd = output_.number, .events = POLLIN}, {.fd = errors_.number, .events = POLLIN}}};
+  if (::poll(waiting.data(), waiting.size(), timeout_millis) <= 0) return false;
+  if (waiting[1].revents != 0) {
+    std::array<char, size_t{64} << 10> block;  // all that a pipe holds
+    const ssize_t count = ::read(errors_.number, block.data(), block.size());
+    if (count == 0) errors_.Close();
+    if (count > 0) diagnostics_.append(block.data(), count);
+    if (diagnostics_.size() > kDiagnosticBytes) {
+      diagnostics_.erase(0, diagnostics_.size() - kDiagnosticBytes);
+    }
+  }
+  return waiting[0].revents != 0;
+}
+
+size_t ChildProcess::Read(std::span<char> out) {
+  size_t filled = 0;
+  while (filled < out.size() && output_.number >= 0) {
+    if (!PollOutput(kPollMillis)) continue;
+    const ssize_t count = ::read(output_.number, out.data() + filled, out.size() - filled);
+    if (count < 0 && errno != EINTR) throw Failure("read the script's output", errno);
+    if (count == 0) output_.Close();
+    if (count > 0) filled += count;
+  }
+  return filled;
+}
+
+std::string ChildProcess::Wait() {
+  siginfo_t status{};
+  while (status.si_pid == 0) {
+    if (::waitid(P_PID, id_, &status, WEXITED | WNOHANG | WNOWAIT) != 0 && errno != EINTR) {
+      throw Failure("wait for the script", errno);
+    }
+    PollOutput(status.si_pid == 0 ? 1 : 0);
+  }
+  if (status.si_code != CLD_EXITED) return fmt::format("was killed by signal {}", status.si_status);
+  return status.si_status == 0 ? "" : fmt::format("exited with status {}", status.si_status);
+}
+
+}  // namespace skep

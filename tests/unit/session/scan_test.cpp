@@ -8,7 +8,7 @@
 #include <random>
 
 #include "session/session.h"
-#include "types/value_text.h"
+#include "support/text_sink.h"
 
 namespace skep {
 namespace {
@@ -16,27 +16,6 @@ namespace {
 constexpr int kRows = 30'000;
 constexpr int kConditions = 60;
 constexpr uint32_t kSeed = 20'270'102;
-
-class TextSink final : public ResultSink {
- public:
-  void Begin(std::span<const ResultColumn> columns, const TimeZone& /*zone*/) override {
-    columns_.assign(columns.begin(), columns.end());
-  }
-  void Rows(std::span<const std::vector<Value>> columns) override {
-    for (size_t row = 0; row < columns[0].size(); ++row) {
-      for (size_t i = 0; i < columns.size(); ++i) {
-        AppendCell(columns[i][row], columns_[i].type, TimeZone(), text);
-        text += ' ';
-      }
-    }
-  }
-  void Warn(std::string_view /*message*/) override {}
-
-  std::string text;
-
- private:
-  std::vector<ResultColumn> columns_;
-};
 
 // Each column as a function of the row number `i`: sorted, clustered, scattered, with NULL and NaN.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kColumns = {{
@@ -101,13 +80,20 @@ class ScanTest : public testing::TestWithParam<std::string_view> {
       const std::string left = Condition(depth - 1);
       return fmt::format("({} {} {})", left, Below(3) == 0 ? "OR" : "AND", Condition(depth - 1));
     }
-    constexpr std::array kForms = {"{0} = {1}",           "{0} <> {1}",
-                                   "{0} < {1}",           "{0} <= {1}",
-                                   "{0} > {1}",           "{0} >= {1}",
-                                   "{0} <=> {1}",         "{0} IS NULL",
-                                   "{0} IS NOT NULL",     "{0} BETWEEN {1} AND {2}",
-                                   "{0} IN ({1}, {2})",   "{0} NOT IN ({1}, {2})",
-                                   "({0} > {1} OR {0} < {2})", "length(CAST({0} AS STRING)) % 2 = 0"};
+    constexpr std::array kForms = {"{0} = {1}",
+                                   "{0} <> {1}",
+                                   "{0} < {1}",
+                                   "{0} <= {1}",
+                                   "{0} > {1}",
+                                   "{0} >= {1}",
+                                   "{0} <=> {1}",
+                                   "{0} IS NULL",
+                                   "{0} IS NOT NULL",
+                                   "{0} BETWEEN {1} AND {2}",
+                                   "{0} IN ({1}, {2})",
+                                   "{0} NOT IN ({1}, {2})",
+                                   "({0} > {1} OR {0} < {2})",
+                                   "length(CAST({0} AS STRING)) % 2 = 0"};
     const auto& [name, value] = kColumns.at(Below(kColumns.size()));
     const std::string first = SomeValue(value);
     const std::string second = SomeValue(value);
@@ -138,10 +124,11 @@ TEST_P(ScanTest, JoinFiltersKeepTheRowsThatMatch) {
     for (const int keys : {1, 3, 120}) {
       std::string list = SomeValue(value);
       for (int i = 1; i < keys; ++i) list += ", " + SomeValue(value);
-      EXPECT_EQ(Run(fmt::format("SELECT sum({}) FROM t LEFT SEMI JOIN (SELECT explode(array({})) "
-                                "AS k) wanted ON {} = k",
-                                kDigest, list, name)),
-                Run(fmt::format("SELECT sum(IF({} IN ({}), {}, NULL)) FROM t", name, list, kDigest)))
+      EXPECT_EQ(
+          Run(fmt::format("SELECT sum({}) FROM t LEFT SEMI JOIN (SELECT explode(array({})) "
+                          "AS k) wanted ON {} = k",
+                          kDigest, list, name)),
+          Run(fmt::format("SELECT sum(IF({} IN ({}), {}, NULL)) FROM t", name, list, kDigest)))
           << name << " IN " << list;
     }
   }

@@ -77,24 +77,37 @@ Typed ExpressionBuilder::Narrow(const Typed& constant, const plan::Expression& o
   return plan::Constant(std::move(narrowed), type);
 }
 
-void ExpressionBuilder::CheckTypeSafety(const plan::Expression& left,
-                                        const plan::Expression& right) const {
-  const auto loses_digits = [](const plan::Expression& exact, const plan::Expression& other) {
-    if (exact.IsConstant() || other.IsConstant()) return false;
-    if (exact.type.Is(TypeKind::kDecimal)) return other.type.IsText();
-    return exact.type.Is(TypeKind::kBigInt) &&
-           (other.type.IsText() || other.type.Is(TypeKind::kDouble));
-  };
-  if ((loses_digits(left, right) || loses_digits(right, left)) &&
-      context_.settings->GetBool("hive.strict.checks.type.safety", true)) {
-    throw Error(ErrorCode::kSemantic, "Comparing {} with {} may lose digits", left.type, right.type)
-        .Remedy("Cast one side, or SET hive.strict.checks.type.safety=false.");
+// Hive refuses these comparisons outright. Unless the check was asked for, Skep refuses only the
+// values that would lose digits, so the answer is never wrong and most such queries run.
+Typed ExpressionBuilder::GuardDigits(const Typed& exact, const plan::Expression& other) const {
+  constexpr std::string_view kSetting = "hive.strict.checks.type.safety";
+  constexpr int kExactDigits = 15;
+  const Type& type = exact->type;
+  const bool lossy =
+      type.Is(TypeKind::kDecimal)
+          ? other.type.IsText()
+          : type.Is(TypeKind::kBigInt) && (other.type.IsText() || other.type.Is(TypeKind::kDouble));
+  if (!lossy || exact->IsConstant() || other.IsConstant() ||
+      !context_.settings->GetBool(kSetting, true)) {
+    return exact;
   }
+  Error error(ErrorCode::kSemantic, "Comparing {} with {} may lose digits", type, other.type);
+  error.Remedy(fmt::format("Cast one side, or SET {}=false.", kSetting));
+  if (context_.settings->Find(kSetting)) throw Error(error);
+  if (type.Is(TypeKind::kDecimal) && type.precision() <= kExactDigits) return exact;
+  const auto limit = [&](int sign) {
+    const Int128 most = sign * (PowerOfTen(kExactDigits) - 1);
+    return plan::Constant(
+        type.IsInteger() ? Value::Integer(static_cast<int64_t>(most)) : Value::Wide(most), type);
+  };
+  const Typed fits = And({Compare(Comparison::kGreaterOrEqual, exact, limit(-1)),
+                          Compare(Comparison::kLessOrEqual, exact, limit(1))});
+  return Case({Apply(error.what(), BindAssertion(error), {fits}), exact});
 }
 
 std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const Typed& right) const {
-  const Typed a = Narrow(left, *right);
-  const Typed b = Narrow(right, *left);
+  const Typed a = GuardDigits(Narrow(left, *right), *right);
+  const Typed b = GuardDigits(Narrow(right, *left), *left);
   std::optional<Type> type = CommonTypeForComparison(a->type, b->type);
   if (!type && !a->type.IsNested() && !b->type.IsNested() && CanCast(a->type, TypeKind::kDouble) &&
       CanCast(b->type, TypeKind::kDouble)) {
@@ -108,7 +121,6 @@ std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const T
 
 Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left,
                                  const Typed& right) const {
-  CheckTypeSafety(*left, *right);
   const bool null_safe = comparison == Comparison::kNullSafeEqual;
   if (ExceedsDecimal(Narrow(left, *right)->type, Narrow(right, *left)->type)) {
     const Typed a = Cast(left, DecimalTypeOf(left->type));

@@ -170,11 +170,15 @@ Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
     return AnalyzeLiteral(*call.children[0], true, analysis_.zone());
   }
   const Function& function = ResolveFunction(call.name);
+  if (!call.window && clause_.enclosing_window != nullptr &&
+      (call.name == "lead" || call.name == "lag")) {
+    return clause_.windows->Add(call, *clause_.enclosing_window, function, *this);
+  }
   if (call.window) {
-    if (clause_.windows == nullptr) {
+    if (clause_.windows == nullptr || clause_.enclosing_window != nullptr) {
       throw Error(ErrorCode::kSemantic, "A window function cannot be used in {}", clause_.name);
     }
-    return clause_.windows->Add(call, function, *this);
+    return clause_.windows->Add(call, *call.window, function, *this);
   }
   if (function.kind == FunctionKind::kAggregate || !call.within_group.empty()) {
     return Aggregate(call, function);
@@ -199,6 +203,11 @@ Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
 }
 
 Typed ExpressionAnalyzer::Aggregate(const sql::Expression& call, const Function& function) {
+  if (Scope* outer = scope_.outer(); clause_.grouping == nullptr && clause_.name == "WHERE" &&
+                                     outer != nullptr && outer->having != nullptr) {
+    return ExpressionAnalyzer(analysis_, *outer, {"HAVING", outer->having})
+        .Aggregate(call, function);
+  }
   if (clause_.grouping == nullptr) {
     throw Error(ErrorCode::kSemantic, "The aggregate {} cannot be used in {}", call.name,
                 clause_.name);
@@ -255,12 +264,13 @@ Typed ExpressionAnalyzer::Subquery(const sql::Expression& expression) {
 
 Typed ExpressionAnalyzer::Quantified(Comparison comparison, const Typed& value,
                                      const plan::NodePtr& rows) {
-  const Typed left = build_.Comparable(value, plan::Reference(rows->columns[0])).first;
-  return MakeExpression({.kind = plan::ExpressionKind::kAnySubquery,
-                         .type = TypeKind::kBoolean,
-                         .children = {left},
-                         .comparison = comparison,
-                         .subquery = analysis_.CastColumns(rows, std::span(&left->type, 1))});
+  const auto [left, right] = build_.Comparable(value, plan::Reference(rows->columns[0]));
+  return MakeExpression(
+      {.kind = plan::ExpressionKind::kAnySubquery,
+       .type = TypeKind::kBoolean,
+       .children = {left},
+       .comparison = comparison,
+       .subquery = analysis_.Project(rows, {right}, std::span(&rows->columns[0].name, 1))});
 }
 
 Typed AnalyzeOver(Analysis& analysis, const sql::Expression& expression, std::string_view clause,

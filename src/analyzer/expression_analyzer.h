@@ -17,6 +17,8 @@ struct Clause {
   Windows* windows = nullptr;
   // Tried before the scope for a bare name; gives null to pass.
   std::function<Typed(const std::string&)> alias;
+  // In the argument of a window call: its window, which a bare lead or lag takes as its own.
+  const sql::Window* enclosing_window = nullptr;
 };
 
 // Types the expressions of one clause over the columns of its FROM. Aggregates and window calls are

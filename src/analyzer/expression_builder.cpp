@@ -175,17 +175,19 @@ Type ExpressionBuilder::Unify(std::span<const Typed> values, std::string_view wh
 Typed ExpressionBuilder::Case(TypedList parts) const {
   if (parts.size() % 2 == 0) parts.push_back(Null(TypeKind::kVoid));
   TypedList results;
-  for (size_t i = 1; i < parts.size(); i += 2) results.push_back(parts[i]);
+  for (size_t i = 1; i < parts.size(); i += 2) {
+    if (const Type& type = parts[i - 1]->type;
+        !type.Is(TypeKind::kBoolean) && !type.Is(TypeKind::kVoid)) {
+      throw Error(ErrorCode::kWrongArgumentType, "A condition must be a boolean, not {}", type);
+    }
+    results.push_back(parts[i]);
+  }
   results.push_back(parts.back());
   const Type type = Unify(results, "results of CASE or IF");
 
   TypedList kept;
   Typed otherwise = parts.back();
   for (size_t i = 0; i + 1 < parts.size(); i += 2) {
-    if (!parts[i]->type.Is(TypeKind::kBoolean) && !parts[i]->type.Is(TypeKind::kVoid)) {
-      throw Error(ErrorCode::kWrongArgumentType, "A condition must be a boolean, not {}",
-                  parts[i]->type);
-    }
     const Typed condition = ToBoolean(parts[i]);
     if (Is(condition, true)) {
       otherwise = parts[i + 1];

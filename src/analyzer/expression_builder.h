@@ -54,7 +54,7 @@ class ExpressionBuilder {
   static Type Unify(std::span<const Typed> values, std::string_view what);
   // The constant in the type of the expression that it is compared with, where Hive puts it so.
   Typed Narrow(const Typed& constant, const plan::Expression& other) const;
-  void CheckTypeSafety(const plan::Expression& left, const plan::Expression& right) const;
+  Typed GuardDigits(const Typed& exact, const plan::Expression& other) const;
 
   const CallContext& context_;
 };

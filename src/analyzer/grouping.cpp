@@ -87,6 +87,10 @@ void Grouping::SetGroupingSets(const sql::GroupBy& group_by,
       add_set([&](size_t key) { return key < count - dropped; });
     }
   }
+  // Hive gives the rows of a repeated set once.
+  std::set<std::set<size_t>> seen;
+  std::erase_if(sets,
+                [&](const auto& set) { return !seen.emplace(set.begin(), set.end()).second; });
   if (count == 0) {
     sets.clear();
   } else {

@@ -127,7 +127,8 @@ class InsertAnalyzer {
     const TypedList row = References(rows->columns);
     TypedList checks;
     const auto require = [&](const Typed& condition, const std::string& message) {
-      checks.push_back(Build::Apply(message, BindConstraintCheck(message), {condition}));
+      checks.push_back(Build::Apply(
+          message, BindAssertion({ErrorCode::kConstraintViolated, "{}", message}), {condition}));
     };
     for (const Constraint& constraint : table_.constraints) {
       if (!constraint.enabled) continue;

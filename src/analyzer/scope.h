@@ -31,6 +31,8 @@ struct Source {
   std::vector<NamedColumn> columns;
 };
 
+class Grouping;
+
 // Resolves names in one query block, and then in those around it.
 class Scope {
  public:
@@ -38,6 +40,9 @@ class Scope {
   Scope(std::vector<NamedColumn> columns, Scope* outer);
 
   const std::vector<NamedColumn>& columns() const { return columns_; }
+  Scope* outer() const { return outer_; }
+  // Set during HAVING, whose subqueries can use this block's aggregates.
+  Grouping* having = nullptr;
 
   // The table and the database may be empty. Null if there is no such column; throws if there are
   // several.

@@ -25,7 +25,9 @@ class SelectAnalyzer {
         plan_(std::move(from.plan)),
         scope_(std::move(from.columns), outer),
         grouping_(analysis, scope_),
-        windows_(analysis, select.windows) {}
+        windows_(analysis, select.windows, [this](const std::string& name) {
+          return select_.group_by ? KeyOrAlias(name) : nullptr;
+        }) {}
 
   // Without `ordering`, the SELECT's rows are neither sorted nor limited.
   Block Analyze(const sql::Query* ordering, const InsertSlots* slots) {
@@ -110,7 +112,8 @@ class SelectAnalyzer {
   }
 
   void AddItems(const InsertSlots* slots) {
-    ExpressionAnalyzer analyzer = In({"SELECT", &grouping_, &windows_});
+    ExpressionAnalyzer analyzer = In(
+        {"SELECT", &grouping_, &windows_, [&](const std::string& name) { return KeyNamed(name); }});
     if (select_.transform) {
       for (Typed& input : analyzer.Analyze(select_.transform->inputs)) items_.push_back({input});
     }
@@ -153,14 +156,29 @@ class SelectAnalyzer {
     return found;
   }
 
+  // The one GROUP BY key of that name, which settles a name that several tables have.
+  Typed KeyNamed(const std::string& name) const {
+    Typed found;
+    if (!select_.group_by) return found;
+    for (const NamedColumn& named : scope_.columns()) {
+      if (named.column.name != name || !grouping_.HasKey(*plan::Reference(named.column))) continue;
+      if (found) return nullptr;
+      found = plan::Reference(named.column);
+    }
+    return found;
+  }
+
+  // What a bare name means once the rows are grouped.
+  Typed KeyOrAlias(const std::string& name) const {
+    const Typed key = KeyNamed(name);
+    return key ? key : Aliased(name);
+  }
+
   Typed Having() {
-    const auto alias = [&](const std::string& name) -> Typed {
-      const bool is_key = std::ranges::any_of(scope_.columns(), [&](const NamedColumn& named) {
-        return named.column.name == name && grouping_.HasKey(*plan::Reference(named.column));
-      });
-      return is_key ? nullptr : Aliased(name);
-    };
-    Typed condition = In({"HAVING", &grouping_, nullptr, alias}).Condition(*select_.having);
+    const Override visible(scope_.having, &grouping_);
+    Typed condition = In({"HAVING", &grouping_, nullptr,
+                          [&](const std::string& name) { return KeyOrAlias(name); }})
+                          .Condition(*select_.having);
     windows_.CheckUnusedBy(*condition, "HAVING");
     return condition;
   }

@@ -163,11 +163,15 @@ Typed Windows::AddValue(const sql::Expression& call, plan::WindowCall window, Ty
   return AddColumn(std::move(window), type, call.name);
 }
 
-Typed Windows::Add(const sql::Expression& call, const Function& function,
+Typed Windows::Add(const sql::Expression& call, const sql::Window& over, const Function& function,
                    ExpressionAnalyzer& analyzer) {
-  ExpressionAnalyzer inner =
-      analyzer.Within({.name = "a window call", .grouping = analyzer.clause().grouping});
-  plan::WindowCall window = Specify(Resolve(*call.window), inner);
+  Clause inside{.name = "a window call", .grouping = analyzer.clause().grouping, .alias = alias_};
+  ExpressionAnalyzer keys = analyzer.Within(inside);
+  plan::WindowCall window = Specify(Resolve(over), keys);
+  if (!nested_) nested_ = std::make_unique<Windows>(analysis_, named_, alias_);
+  inside.windows = nested_.get();
+  inside.enclosing_window = &over;
+  ExpressionAnalyzer inner = analyzer.Within(inside);
   const std::optional<WindowFunction> builtin = FindWindowFunction(call.name);
   if (!builtin || !call.within_group.empty()) {
     return BindAggregate(call, function, inner, [&](plan::Total total, const Type& type) {
@@ -197,6 +201,7 @@ void Windows::CheckUnusedBy(const plan::Expression& expression, std::string_view
 
 plan::NodePtr Windows::Apply(plan::NodePtr input,
                              const std::function<Typed(const Typed&)>& rewrite) {
+  if (nested_ && !nested_->IsEmpty()) input = nested_->Apply(std::move(input), rewrite);
   for (plan::WindowCall& call : window_.calls) {
     for (Typed& argument : call.total.inputs) argument = rewrite(argument);
     for (Typed& key : call.partition_by) key = rewrite(key);

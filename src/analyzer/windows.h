@@ -9,11 +9,14 @@ namespace skep {
 // The window calls of one SELECT.
 class Windows {
  public:
-  Windows(Analysis& analysis, const std::vector<sql::NamedWindow>& named)
-      : analysis_(analysis), named_(named) {}
+  // `alias` is Clause::alias for the inside of the calls.
+  Windows(Analysis& analysis, const std::vector<sql::NamedWindow>& named,
+          std::function<Typed(const std::string&)> alias)
+      : analysis_(analysis), named_(named), alias_(std::move(alias)) {}
 
   // Gives the call's value, as an expression over the columns that Apply adds.
-  Typed Add(const sql::Expression& call, const Function& function, ExpressionAnalyzer& analyzer);
+  Typed Add(const sql::Expression& call, const sql::Window& over, const Function& function,
+            ExpressionAnalyzer& analyzer);
   bool IsEmpty() const { return window_.calls.empty(); }
   // Refuses an expression that reaches a window call through an alias.
   void CheckUnusedBy(const plan::Expression& expression, std::string_view clause) const;
@@ -31,6 +34,9 @@ class Windows {
 
   Analysis& analysis_;
   const std::vector<sql::NamedWindow>& named_;
+  std::function<Typed(const std::string&)> alias_;
+  // The calls of lead and lag that stand, with no OVER, in the arguments of these calls.
+  std::unique_ptr<Windows> nested_;
   plan::Window window_;
   std::vector<plan::Column> columns_;
 };

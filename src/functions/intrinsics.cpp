@@ -33,10 +33,9 @@ Binding BindDecimalOrder(const Type& left, const Type& right) {
                 }));
 }
 
-Binding BindConstraintCheck(std::string message) {
-  return {.result = kBoolean, .kernel = PerRow([message = std::move(message)](bool holds) {
-                                if (!holds)
-                                  throw Error(ErrorCode::kConstraintViolated, "{}", message);
+Binding BindAssertion(const Error& error) {
+  return {.result = kBoolean, .kernel = PerRow([error](bool holds) {
+                                if (!holds) throw Error(error);
                                 return true;
                               })};
 }

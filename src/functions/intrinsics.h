@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-
+#include "common/error.h"
 #include "functions/function.h"
 
 // Kernels that the analyzer needs for syntax, and that have no name in HiveQL.
@@ -13,7 +12,7 @@ Binding BindFieldOfElements(const Type& array, size_t field);
 // The sign of left - right, as an INT, for two decimals that no one type can both hold.
 Binding BindDecimalOrder(const Type& left, const Type& right);
 
-// Takes a BOOLEAN. Throws kConstraintViolated with the message if it is false, and else gives true.
-Binding BindConstraintCheck(std::string message);
+// Takes a BOOLEAN. Throws the error if it is false, and else gives it back.
+Binding BindAssertion(const Error& error);
 
 }  // namespace skep

@@ -36,14 +36,16 @@ LeafType Unannotated(const parquet::ColumnDescriptor& column, const Type& declar
 }
 
 // Hive judges a narrow integer by the declared type, not by its annotation, so it is only narrowed
-// here when the two agree.
+// here when the two agree, or when Delta has widened it to a decimal that may have room for no
+// more.
 Type IntegerType(const parquet::IntLogicalType& integer, const Type& declared) {
   if (integer.bit_width() == 64) {
     return integer.is_signed() ? Type(TypeKind::kBigInt) : Type::Decimal(20, 0);
   }
   if (integer.bit_width() == 32) return integer.is_signed() ? TypeKind::kInt : TypeKind::kBigInt;
   const TypeKind narrow = integer.bit_width() == 8 ? TypeKind::kTinyInt : TypeKind::kSmallInt;
-  const bool agree = declared.Is(narrow) || declared.Is(TypeKind::kVoid);
+  const bool agree =
+      declared.Is(narrow) || declared.Is(TypeKind::kVoid) || declared.Is(TypeKind::kDecimal);
   return integer.is_signed() && agree ? narrow : TypeKind::kInt;
 }
 

@@ -44,6 +44,7 @@ Protocol ParseProtocol(Json json) {
   ForEachPresent(json, [&](std::string_view key, Json value) {
     if (EqualsIgnoreCase(key, "minReaderVersion")) protocol.reader_version = value;
     if (EqualsIgnoreCase(key, "readerFeatures")) protocol.reader_features = Texts(value);
+    if (EqualsIgnoreCase(key, "writerFeatures")) protocol.writer_features = Texts(value);
   });
   return protocol;
 }
@@ -100,8 +101,10 @@ void ParseAction(std::string_view kind, Json json, Actions& actions) {
   } else if (kind == "sidecar") {
     actions.sidecar_uris.push_back(ParseFile(json, false).uri);
   } else if (kind == "metaData") {
+    actions.repeats_protocol_or_metadata |= actions.metadata.has_value();
     actions.metadata = ParseMetadata(json);
   } else if (kind == "protocol") {
+    actions.repeats_protocol_or_metadata |= actions.protocol.has_value();
     actions.protocol = ParseProtocol(json);
   } else if (kind == "commitInfo" && json.type() == simdjson::ondemand::json_type::object) {
     ForEachPresent(json, [&](std::string_view key, Json value) {

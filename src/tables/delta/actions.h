@@ -15,6 +15,7 @@ namespace skep::delta {
 struct Protocol {
   int64_t reader_version = 0;
   std::vector<std::string> reader_features;
+  std::vector<std::string> writer_features;
 };
 
 struct Metadata {
@@ -53,6 +54,7 @@ struct Actions {
   std::vector<FileAction> removed;
   std::vector<std::string> sidecar_uris;
   std::optional<int64_t> in_commit_millis;
+  bool repeats_protocol_or_metadata = false;
 };
 
 // Adds the actions of newline-delimited JSON to `actions`. Throws kCorruptFile, naming the line.

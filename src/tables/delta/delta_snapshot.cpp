@@ -50,13 +50,16 @@ LogListing ListLog(std::string_view root) {
 
 // One version's log: the actions that came as JSON, and the Parquet files that list more files.
 struct LoadedLog {
+  int64_t version = 0;
   Protocol protocol;
   Metadata metadata;
   Replay replay;
   std::vector<std::string> checkpoint_paths;
 };
 
-LoadedLog LoadLog(std::string_view root, const LogSegment& segment, size_t threads) {
+LoadedLog LoadLog(std::string_view root, LogListing& listing, std::optional<int64_t> version,
+                  size_t threads) {
+  const LogSegment segment = listing.SegmentFor(version);
   std::vector<FileStatus> files = segment.checkpoint;
   files.insert(files.end(), segment.commits.begin(), segment.commits.end());
   std::vector<Actions> actions(files.size());
@@ -67,8 +70,15 @@ LoadedLog LoadLog(std::string_view root, const LogSegment& segment, size_t threa
   const size_t useful_threads =
       segment.checkpoint.size() + segment.commits.size() / kCommitsPerThread;
   ParallelFor(files.size(), read, std::min(threads, useful_threads));
+  // Some writers only join the commits' lines, in an order that the protocol does not define.
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (files[i].path.ends_with(".compacted.json") && !IsReconciled(root, actions[i])) {
+      listing.IgnoreCompactedFiles();
+      return LoadLog(root, listing, version, threads);
+    }
+  }
 
-  LoadedLog log;
+  LoadedLog log{.version = segment.version};
   const std::string sidecars = JoinPath(JoinPath(root, kLogFolder), "_sidecars");
   for (size_t i = 0; i < segment.checkpoint.size(); ++i) {
     if (!is_json(i)) log.checkpoint_paths.push_back(files[i].path);
@@ -103,15 +113,15 @@ std::optional<InCommitTimes> InCommitTimesOf(const Properties& configuration) {
       .read_millis = ReadCommitMillis};
 }
 
-LoadedLog LoadVersion(std::string_view root, const LogListing& listing, const TimeTravel& as_of,
+LoadedLog LoadVersion(std::string_view root, LogListing& listing, const TimeTravel& as_of,
                       size_t threads) {
-  const LogSegment segment = listing.SegmentFor(as_of.version);
-  LoadedLog log = LoadLog(root, segment, threads);
+  LoadedLog log = LoadLog(root, listing, as_of.version, threads);
   if (!as_of.instant) return log;
   // The latest version says where the commits' times are kept.
   const int64_t version = listing.VersionAt(SplitNanos(*as_of.instant, kNanosPerMilli).whole,
                                             InCommitTimesOf(log.metadata.configuration));
-  return version == segment.version ? log : LoadLog(root, listing.SegmentFor(version), threads);
+  if (version != log.version) log = LoadLog(root, listing, version, threads);
+  return log;
 }
 
 std::shared_ptr<const FileLayout> LayoutOf(const TableSchema& schema, const Settings& settings) {
@@ -154,7 +164,7 @@ class DeltaSnapshot final : public Snapshot {
       : table_{.root = std::move(root)},
         threads_(std::max<int64_t>(
             1, settings.GetInt("skep.threads", static_cast<int64_t>(ProcessorCount())))) {
-    const LogListing listing = ListLog(table_.root);
+    LogListing listing = ListLog(table_.root);
     try {
       log_ = LoadVersion(table_.root, listing, as_of, threads_);
       table_.schema = ReadableSchema(log_.protocol, log_.metadata);

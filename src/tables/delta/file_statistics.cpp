@@ -151,11 +151,11 @@ bool MayMatch(const LoggedStatistics& statistics, std::span<const SkippingColumn
   for (size_t i = 0; i < columns.size(); ++i) {
     const auto& [stored, predicate] = columns[i];
     const LoggedColumn& logged = statistics.columns[i];
-    // These two readings of the null count hold even when rows were deleted after it was taken.
+    // A file that is all NULL stays so when rows are deleted. A count of no NULLs is not trusted:
+    // logs exist that give one for a column which the file lacks.
     const ColumnStatistics known{
         .min = Trusted(logged.min, stored.type, Side::kMin),
         .max = Trusted(logged.max, stored.type, Side::kMax),
-        .may_have_null = logged.nulls != 0,
         .may_have_value = !logged.nulls || logged.nulls != statistics.records};
     // NaN sorts highest, yet some writers leave it out of the maximum.
     const bool wants_nan = stored.type.IsFloating() && known.may_have_value &&

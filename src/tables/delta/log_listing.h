@@ -37,6 +37,9 @@ class LogListing {
   // The latest version by default. Throws if the version does not exist or the log has a gap.
   LogSegment SegmentFor(std::optional<int64_t> version) const;
 
+  // From now on, segments have only the commits themselves.
+  void IgnoreCompactedFiles() { compacted_.clear(); }
+
   // The last version that was committed no later than `millis`. Throws if there is none.
   int64_t VersionAt(int64_t millis, const std::optional<InCommitTimes>& in_commit) const;
 

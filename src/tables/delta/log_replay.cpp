@@ -4,6 +4,15 @@
 
 namespace skep::delta {
 
+bool IsReconciled(std::string_view root, const Actions& actions) {
+  std::unordered_set<std::string> keys;
+  const auto is_new = [&](const FileAction& file) {
+    return keys.insert(ReplayKey(ResolveUri(root, file.uri), file.deletion_vector)).second;
+  };
+  return !actions.repeats_protocol_or_metadata && std::ranges::all_of(actions.added, is_new) &&
+         std::ranges::all_of(actions.removed, is_new);
+}
+
 Replay ReplayCommits(std::string_view root, std::vector<Actions> commits) {
   Replay replay;
   size_t added = 0;

@@ -24,6 +24,9 @@ struct Replay {
   std::unordered_set<std::string> superseded;
 };
 
+// Whether no two actions are about the same thing, so that their order does not matter.
+bool IsReconciled(std::string_view root, const Actions& actions);
+
 // `commits` are oldest first.
 Replay ReplayCommits(std::string_view root, std::vector<Actions> commits);
 

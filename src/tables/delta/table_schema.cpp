@@ -59,10 +59,12 @@ void CheckProtocol(const Protocol& protocol) {
   }
 }
 
-// The table's property counts only if its protocol supports the feature.
+// The table's property counts only if its protocol supports the feature. On raising the reader
+// version from 2 to 3, Spark has left the feature among the writer's only.
 std::string MappingMode(const Protocol& protocol, const Metadata& metadata) {
   const bool supported = protocol.reader_version == kColumnMappingVersion ||
-                         std::ranges::count(protocol.reader_features, "columnMapping") > 0;
+                         std::ranges::count(protocol.reader_features, "columnMapping") > 0 ||
+                         std::ranges::count(protocol.writer_features, "columnMapping") > 0;
   const auto property = Lookup(metadata.configuration, "delta.columnMapping.mode");
   std::string mode = supported && property ? ToLower(*property) : "none";
   if (mode != "none" && mode != "name" && mode != "id") {

@@ -61,9 +61,9 @@ plan::NodePtr Analysis::CastColumns(const plan::NodePtr& input, std::span<const 
   return Project(input, std::move(expressions), names);
 }
 
-plan::SortKey Analysis::SortKey(Typed expression, const sql::SortKey& key) const {
+plan::SortKey Analysis::SortKey(const Typed& expression, const sql::SortKey& key) const {
   const bool nulls_are_highest = settings().GetBool("hive.default.nulls.last", true);
-  return {std::move(expression), key.descending,
+  return {ExpressionBuilder::Orderable(expression), key.descending,
           key.nulls_first.value_or(key.descending == nulls_are_highest)};
 }
 

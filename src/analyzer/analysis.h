@@ -45,7 +45,7 @@ class Analysis {
                        std::span<const std::string> names);
   // The columns of `input`, cast to the types and under the same names.
   plan::NodePtr CastColumns(const plan::NodePtr& input, std::span<const Type> types);
-  plan::SortKey SortKey(Typed expression, const sql::SortKey& key) const;
+  plan::SortKey SortKey(const Typed& expression, const sql::SortKey& key) const;
 
   // Its database is a view's own while that view is being expanded.
   Environment environment;

@@ -3,6 +3,7 @@
 #include "analyzer/expression_builder.h"
 #include "common/error.h"
 #include "functions/intrinsics.h"
+#include "functions/order_key.h"
 #include "types/cast.h"
 #include "types/coercion.h"
 #include "types/decimal.h"
@@ -45,6 +46,10 @@ bool ExceedsDecimal(const Type& left, const Type& right) {
 }
 
 }  // namespace
+
+Typed ExpressionBuilder::Orderable(const Typed& value) {
+  return value->type.IsNested() ? Apply("order_key", BindOrderKey(value->type), {value}) : value;
+}
 
 Typed ExpressionBuilder::Narrow(const Typed& constant, const plan::Expression& other) const {
   if (!constant->IsConstant() || other.IsConstant() || constant->value.IsNull()) return constant;
@@ -136,7 +141,7 @@ Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left,
   }
   return MakeExpression({.kind = ExpressionKind::kCompare,
                          .type = TypeKind::kBoolean,
-                         .children = {a, b},
+                         .children = {Orderable(a), Orderable(b)},
                          .comparison = comparison});
 }
 

@@ -44,6 +44,8 @@ class ExpressionBuilder {
   Typed Coalesce(TypedList values) const;
 
   // comparisons.cpp
+  // What the engine sorts by, to put the value in Hive's order.
+  static Typed Orderable(const Typed& value);
   Typed Compare(plan::Comparison comparison, const Typed& left, const Typed& right) const;
   Typed In(const Typed& value, std::span<const Typed> candidates) const;
   // The two sides of a comparison, in one type.

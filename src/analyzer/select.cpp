@@ -210,8 +210,8 @@ class SelectAnalyzer {
     for (const sql::SortKey& key : written) {
       const auto position =
           Position(*key.expression, "hive.orderby.position.alias", true, items_.size());
-      Typed value = position ? items_[*position].value : analyzer.Analyze(*key.expression);
-      if (!value->IsConstant()) keys.push_back(analysis_.SortKey(std::move(value), key));
+      const Typed value = position ? items_[*position].value : analyzer.Analyze(*key.expression);
+      if (!value->IsConstant()) keys.push_back(analysis_.SortKey(value, key));
     }
     return keys;
   }

@@ -22,7 +22,10 @@ StatementMonitor::StatementMonitor(Session& session, Console& console, bool show
     : session_(session),
       console_(console),
       show_progress_(show_progress),
-      thread_(&StatementMonitor::Watch, this) {}
+      thread_(&StatementMonitor::Watch, this) {
+  // Progress has a cost, so the engine tracks it only once it has been asked for it.
+  if (show_progress) session_.Progress();
+}
 
 StatementMonitor::~StatementMonitor() {
   {

@@ -30,7 +30,7 @@ std::string MakeSpillDirectory(const std::string& parent) {
 Runtime::Connection::Connection(Runtime& runtime, const Settings& settings)
     : runtime_(runtime), connection_(runtime.Database(settings)) {
   duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(*connection_.context);
-  config.enable_progress_bar = true;
+  config.enable_progress_bar = runtime.progress_watched_;
   config.print_progress_bar = false;
   const std::scoped_lock lock(runtime.mutex_);
   runtime.ThrowIfCancelled();
@@ -99,6 +99,7 @@ void Runtime::ThrowIfCancelled() const {
 }
 
 std::optional<double> Runtime::Progress() const {
+  progress_watched_ = true;
   const std::scoped_lock lock(mutex_);
   const double percent = running_.empty() ? -1 : running_.back()->GetQueryProgress();
   return percent < 0 ? std::nullopt : std::optional(percent / 100);

@@ -57,6 +57,7 @@ class Runtime {
   std::unique_ptr<duckdb::DuckDB> database_;
 
   std::atomic<bool> cancelled_ = false;
+  mutable std::atomic<bool> progress_watched_ = false;
   mutable std::mutex mutex_;
   std::vector<duckdb::Connection*> running_;
 };

@@ -2,6 +2,7 @@
 
 #include "functions/aggregates/parts.h"
 #include "functions/families.h"
+#include "functions/order_key.h"
 #include "types/decimal.h"
 
 namespace skep {
@@ -83,7 +84,9 @@ Binder Extreme(Accumulator accumulator) {
   return [accumulator](const Call& call) {
     ExpectCount(call, 1);
     if (HoldsMap(call.arguments[0].type)) RejectArgument(call, 0, "of a type that has an order");
-    return TotalOfFirstArgument(accumulator, call.arguments[0].type);
+    const Type& type = call.arguments[0].type;
+    return type.IsNested() ? BindNestedExtreme(accumulator, type)
+                           : TotalOfFirstArgument(accumulator, type);
   };
 }
 

@@ -22,6 +22,8 @@ public final class EmbeddedHive {
   public static void main(String[] arguments) throws Exception {
     PrintStream answers = new PrintStream(System.out, true, StandardCharsets.UTF_8);
     System.setOut(System.err);
+    // Only HiveServer2 may apply a LIMIT outside a Tez task.
+    HiveConf.setLoadHiveServer2Config(true);
     HiveConf conf = new HiveConf();
     System.getProperties().forEach((key, value) -> conf.set((String) key, (String) value));
     SessionState.start(conf);

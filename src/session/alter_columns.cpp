@@ -5,6 +5,7 @@
 #include "session/definitions.h"
 #include "session/partition_spec.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/hive/partition_name.h"
 
 namespace skep {
 namespace {
@@ -144,9 +145,20 @@ void Apply(const sql::alter::UpdateColumns& /*update*/, Alteration& alteration) 
 void Apply(const sql::alter::ChangePartitionColumn& change, Alteration& alteration) {
   RequirePartitioned(alteration.table);
   Schema& columns = alteration.table.partition_columns;
-  Field& column = columns[ResolveColumn(columns, change.column.name)];
+  const size_t index = ResolveColumn(columns, change.column.name);
+  const TimeZone zone = TimeZone::OfSession(alteration.context.settings);
+  const std::string default_name = DefaultPartitionName(alteration.context.settings);
+  Field& column = columns[index];
   column.type = change.column.type;
   column.comment = change.column.comment;
+  ValidateColumns(alteration.table);
+  for (const Partition& partition : alteration.context.catalog.ListPartitions(alteration.table)) {
+    const std::string& text = partition.values[index];
+    if (text != default_name && PartitionValue(text, column.type, zone, default_name).IsNull()) {
+      throw Error(ErrorCode::kSemantic, "The partition value '{}' does not convert to {}", text,
+                  column.type);
+    }
+  }
 }
 
 }  // namespace skep

@@ -227,7 +227,7 @@ void DescribeColumn(const Field& field, Style style, const MeasuredColumns& stat
   static constexpr std::pair<std::string_view, std::string_view> kLabels[] = {
       {"min", "lowValue"},          {"max", "highValue"},         {"num_nulls", "numNulls"},
       {"distinct_count", "numDVs"}, {"avg_col_len", "avgColLen"}, {"max_col_len", "maxColLen"},
-      {"num_trues", "numTrues"},    {"num_falses", "numFalses"}};
+      {"num_trues", "numTrues"},    {"num_falses", "numFalses"}, {"bit_vector", "bitVector"}};
   const std::string comment = "from deserializer";
   Rows rows;
   if (style != Style::kFormatted) {

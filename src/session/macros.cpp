@@ -1,7 +1,18 @@
+#include <algorithm>
+
 #include "session/definitions.h"
 #include "session/statements.h"
 
 namespace skep {
+namespace {
+
+bool Mentions(const sql::Expression& expression, const std::string& name) {
+  return (expression.kind == sql::ExpressionKind::kName && expression.name == name) ||
+         std::ranges::any_of(expression.children,
+                             [&](const auto& child) { return Mentions(*child, name); });
+}
+
+}  // namespace
 
 void Run(const sql::CreateMacro& create, Context& context) {
   Macro macro{.parameters = ToSchema(create.parameters), .body = create.body};
@@ -9,6 +20,10 @@ void Run(const sql::CreateMacro& create, Context& context) {
     const sql::Identifier& name = create.parameters[i].name;
     if (FindField(macro.parameters, name.name) != i) {
       throw Error(ErrorCode::kDuplicateColumn, "Duplicate parameter name: {}", name.name)
+          .At(name.position);
+    }
+    if (!Mentions(*create.body, name.name)) {
+      throw Error(ErrorCode::kSemantic, "The macro does not use its parameter {}", name.name)
           .At(name.position);
     }
   }

@@ -138,8 +138,8 @@ void ReadOrderAndLimit(Cursor& in, Query& query) {
     throw Error(ErrorCode::kSemantic, "CLUSTER BY cannot go with ORDER, SORT or DISTRIBUTE BY")
         .At(position);
   }
-  if (!query.order_by.empty() && !query.sort_by.empty()) {
-    throw Error(ErrorCode::kSemantic, "A query cannot have both ORDER BY and SORT BY").At(position);
+  if (!query.order_by.empty() && spread) {
+    throw Error(ErrorCode::kSemantic, "ORDER BY cannot go with SORT or DISTRIBUTE BY").At(position);
   }
   if (in.Accept("LIMIT")) {
     query.limit = in.Integer();

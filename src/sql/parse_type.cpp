@@ -58,7 +58,11 @@ Type ReadAnyType(Cursor& in) {
     return padded ? Type::Char(length) : Type::Varchar(length);
   }
   const std::optional<Type> type = SimpleType(in.Peek().key);
-  if (!type) in.Fail("a type");
+  if (!type) {
+    // None of these is next; trying them makes them candidates for a misspelt word.
+    in.AcceptAny({"STRING", "INT", "BIGINT", "SMALLINT", "TINYINT", "BOOLEAN", "DECIMAL", "DOUBLE", "FLOAT", "DATE", "TIMESTAMP", "BINARY", "ARRAY", "MAP", "STRUCT"});
+    in.Fail("a type");
+  }
   in.Next();
   if (!type->Is(TypeKind::kDecimal) || !in.Accept("(")) return *type;
   const int precision = ReadSize(in);

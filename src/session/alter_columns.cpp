@@ -69,7 +69,6 @@ void EditColumns(Alteration& alteration, bool cascade, const std::function<void(
 
 void RenameInStorage(const std::string& from, const std::string& to, Storage& storage) {
   std::ranges::replace(storage.bucket_columns, from, to);
-  std::ranges::replace(storage.skew.columns, from, to);
   for (SortColumn& column : storage.sort_columns) {
     if (column.name == from) column.name = to;
   }
@@ -79,6 +78,11 @@ void ChangeInStorage(const sql::alter::ChangeColumn& change, Storage& storage,
                      const Alteration& alteration) {
   Schema& columns = storage.columns;
   const auto old = static_cast<ptrdiff_t>(ResolveColumn(columns, change.old_name));
+  if (std::ranges::count(storage.skew.columns, change.old_name.name) > 0) {
+    throw Error(ErrorCode::kSemantic, "The SKEWED BY column {} cannot be changed",
+                change.old_name.name)
+        .At(change.old_name.position);
+  }
   const Field column{.name = change.column.name.name,
                      .type = change.column.type,
                      .comment = change.has_comment ? change.column.comment : columns[old].comment};

@@ -6,6 +6,7 @@
 #include "session/alteration.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
+#include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 
 namespace skep {
@@ -14,6 +15,28 @@ namespace {
 Error PartitionExists(const Table& table, std::span<const std::string> values) {
   return {ErrorCode::kSemantic, "Partition {} of {} already exists",
           PartitionName(table.partition_columns, values), table.QualifiedName()};
+}
+
+// What Hive checks of values that are given by hand (PartitionUtils.validatePartitions).
+std::vector<std::string> NewValues(const sql::PartitionSpec& spec, const Alteration& alteration) {
+  const Environment& environment = alteration.context.environment;
+  std::vector<std::string> values = ResolveFullPartitionSpec(spec, alteration.table, environment);
+  const std::string pattern =
+      environment.settings.GetString("hive.metastore.partition.name.whitelist.pattern", "");
+  for (const std::string& value : values) {
+    if (value.find(DefaultPartitionName(environment.settings)) != std::string::npos) {
+      throw Error(ErrorCode::kSemantic, "The partition value {} is reserved for NULL", value)
+          .At(spec[0].column.position);
+    }
+    if (!pattern.empty() &&
+        !Matches("rlike", value, StringLiteral(fmt::format("\\A(?:{})\\z", pattern)),
+                 environment)) {
+      throw Error(ErrorCode::kSemantic, "The partition value '{}' does not match the pattern {}",
+                  value, pattern)
+          .At(spec[0].column.position);
+    }
+  }
+  return values;
 }
 
 // A relative LOCATION is inside the table's folder.
@@ -28,12 +51,6 @@ void MoveFolder(Partition& partition, const Table& from, const Table& to, FileCh
   files.Move(partition.storage.location, target);
   files.Prune(ParentPath(partition.storage.location), from.storage.location);
   partition.storage.location = target;
-}
-
-bool SameColumns(const Schema& left, const Schema& right) {
-  return std::ranges::equal(left, right, [](const Field& one, const Field& other) {
-    return one.name == other.name && one.type == other.type;
-  });
 }
 
 }  // namespace
@@ -52,8 +69,7 @@ void Apply(const sql::alter::AddPartitions& add, Alteration& alteration) {
   const Context& context = alteration.context;
   const Table& table = alteration.table;
   for (const auto& [spec, location] : add.partitions) {
-    Partition partition =
-        NewPartitionOf(table, ResolveFullPartitionSpec(spec, table, context.environment));
+    Partition partition = NewPartitionOf(table, NewValues(spec, alteration));
     if (context.catalog.FindPartition(table, partition.values)) {
       if (add.if_not_exists) continue;
       throw PartitionExists(table, partition.values).At(spec[0].column.position);
@@ -101,7 +117,7 @@ void Apply(const sql::alter::RenamePartition& rename, Alteration& alteration) {
   const Table& table = alteration.table;
   Partition partition =
       ResolvePartition(alteration.statement.partition, table, context.environment);
-  std::vector<std::string> values = ResolveFullPartitionSpec(rename.to, table, context.environment);
+  std::vector<std::string> values = NewValues(rename.to, alteration);
   if (context.catalog.FindPartition(table, values)) throw PartitionExists(table, values);
   context.catalog.DropPartitions(table, {&partition, 1});
   const bool in_default_folder =

@@ -198,12 +198,9 @@ void Apply(const alter::NotStoredAsDirectories& /*action*/, Alteration& alterati
   skew.stored_as_directories = false;
 }
 
-// Every ALTER sets the time of the last change, which is all that TOUCH asks for.
+// Every ALTER sets the time of the last change, which is all that is left to do for these.
+void Apply(const alter::Concatenate& /*action*/, Alteration& /*alteration*/) {}
 void Apply(const alter::Touch& /*action*/, Alteration& /*alteration*/) {}
-
-void Apply(const alter::Concatenate& /*action*/, Alteration& /*alteration*/) {
-  throw Error(ErrorCode::kUnsupported, "Skep does not support ALTER TABLE CONCATENATE");
-}
 
 void CheckApplies(const sql::AlterTable& statement, const Table& table) {
   using namespace alter;  // NOLINT(google-build-using-namespace)
@@ -277,6 +274,8 @@ bool Alteration::IsEvolvingOrc(const Storage& storage) const {
 }
 
 void Run(const sql::AlterTable& alter, Context& context) {
+  // This one runs a query, and so cannot be inside the transaction.
+  if (std::holds_alternative<alter::Concatenate>(alter.action)) Concatenate(alter, context);
   FileChanges::Transact(context, [&](FileChanges& files) {
     const Table old = ResolveTable(alter.name, context.environment);
     CheckApplies(alter, old);

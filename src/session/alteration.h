@@ -37,6 +37,9 @@ void Apply(const sql::alter::DropColumn& drop, Alteration& alteration);
 void Apply(const sql::alter::UpdateColumns& update, Alteration& alteration);
 void Apply(const sql::alter::ChangePartitionColumn& change, Alteration& alteration);
 
+// concatenate.cpp: rewrites the ORC files of a table or partition as fewer, larger ones.
+void Concatenate(const sql::AlterTable& alter, const Context& context);
+
 // alter_partitions.cpp
 void Apply(const sql::alter::AddPartitions& add, Alteration& alteration);
 void Apply(const sql::alter::DropPartitions& drop, Alteration& alteration);

@@ -1,6 +1,7 @@
 // ANALYZE TABLE: counts files and rows, and measures columns, with one query for all partitions.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 
 #include "fs/file_system.h"
@@ -51,7 +52,13 @@ std::vector<Measure> MeasuresOf(const sql::AnalyzeTable& analyze, const Table& t
   Schema columns = CurrentColumns(table, context);
   columns.resize(columns.size() - table.partition_columns.size());
   for (const sql::Identifier& name : analyze.columns) {
-    AddMeasures(columns[ResolveColumn(columns, name)], measures);
+    const Field& column = columns[ResolveColumn(columns, name)];
+    if (column.type.IsNested()) {
+      throw Error(ErrorCode::kSemantic, "Column {} is {}, which has no statistics", column.name,
+                  column.type)
+          .At(name.position);
+    }
+    AddMeasures(column, measures);
   }
   if (analyze.columns.empty()) {
     for (const Field& column : columns) AddMeasures(column, measures);
@@ -74,9 +81,8 @@ std::map<Row, Measured> Scan(const Table& table, const Schema& keys,
       keys.empty() ? "" : fmt::format("GROUP BY {}", fmt::join(items, ","));
   items.emplace_back("count(*)");
   for (const Measure& measure : measures) items.push_back(measure.expression);
-  const std::string text = fmt::format("SELECT {} FROM {}.{} WHERE {} {}", fmt::join(items, ","),
-                                       sql::QuoteIdentifier(table.database),
-                                       sql::QuoteIdentifier(table.name), condition, group_by);
+  const std::string text = fmt::format("SELECT {} FROM {} WHERE {} {}", fmt::join(items, ","),
+                                       QuotedName(table), condition, group_by);
   const AnalyzedQuery query = AnalyzeQuery(*sql::ParseQuery(text), context.environment);
 
   const TimeZone zone = TimeZone::OfSession(context.settings);
@@ -93,22 +99,6 @@ std::map<Row, Measured> Scan(const Table& table, const Schema& keys,
     groups.emplace(std::move(row), std::move(measured));
   }
   return groups;
-}
-
-std::string ConditionOf(const sql::PartitionSpec& spec, const Table& table,
-                        const Context& context) {
-  const auto values = ResolvePartitionSpec(spec, table, context.environment);
-  std::string condition = "true";
-  for (size_t i = 0; i < values.size(); ++i) {
-    const std::optional<std::string>& value = values[i];
-    if (!value) continue;
-    const Field& column = table.partition_columns[i];
-    condition += " AND " + sql::QuoteIdentifier(column.name);
-    condition += *value == DefaultPartitionName(context.settings)
-                     ? " IS NULL"
-                     : fmt::format(" = CAST({} AS {})", sql::QuoteString(*value), column.type);
-  }
-  return condition;
 }
 
 // A table or partition with the files that it had before the scan. Statistics name those, so that
@@ -168,7 +158,7 @@ void Run(const sql::AnalyzeTable& analyze, Context& context) {
   const Table table = ResolveTable(analyze.name, context.environment);
   if (table.kind == TableKind::kView) RequireKind(table, sql::ObjectKind::kTable, "ANALYZE");
   const std::vector<Measure> measures = MeasuresOf(analyze, table, context);
-  const std::string condition = ConditionOf(analyze.partition, table, context);
+  const std::string condition = PartitionCondition(analyze.partition, table, context.environment);
   std::vector<Target> targets = TargetsOf(analyze, table, context);
   if (!analyze.no_scan) {
     MeasureAll(targets, Scan(table, table.partition_columns, measures, condition, context));

@@ -146,6 +146,12 @@ void AddConstraint(const sql::ConstraintDefinition& definition, Table& table,
                         .validated = definition.validate,
                         .rely = definition.rely};
   CheckOptions(constraint, table);
+  // What a Hive metastore can hold.
+  constexpr size_t kLongest = 255;
+  if (constraint.expression.size() > kLongest || constraint.name.size() > kLongest) {
+    throw Error(ErrorCode::kLimitExceeded,
+                "A constraint's name and its expression have at most {} bytes", kLongest);
+  }
   for (const sql::Identifier& column : definition.columns) {
     if (ResolveColumn(AllColumns(table), column) >= table.storage.columns.size() &&
         !IsKey(constraint.kind) && constraint.enabled) {

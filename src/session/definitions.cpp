@@ -7,6 +7,7 @@
 #include "fs/file_system.h"
 #include "session/storage_clauses.h"
 #include "session/table_files.h"
+#include "sql/parse.h"
 #include "tables/delta/delta_snapshot.h"
 
 namespace skep {
@@ -23,11 +24,15 @@ void ValidateColumn(const Field& column, const Table& table) {
     throw Error(ErrorCode::kSemantic, "A column's name cannot hold '.' or ':', as {} does",
                 column.name);
   }
-  for (const std::string_view name : {"input__file__name", "block__offset__inside__file", "row__id",
-                                      "grouping__id", "raw__data__size"}) {
+  for (const std::string_view name :
+       {"input__file__name", "block__offset__inside__file", "row__id"}) {
     if (column.name == name) {
       throw Error(ErrorCode::kSemantic, "{} is the name of a virtual column", column.name);
     }
+  }
+  if (column.type.IsNested() && table.storage.serde.ends_with(".RegexSerDe")) {
+    throw Error(ErrorCode::kSemantic, "RegexSerDe cannot read {}, which is {}", column.name,
+                column.type);
   }
   if (HoldsVoid(column.type)) {
     throw Error(ErrorCode::kSemantic, "Column {} has no type to store: it is {}", column.name,
@@ -128,6 +133,19 @@ sql::ExpressionPtr StringLiteral(std::string text) {
       sql::Expression{.text = std::move(text), .literal = sql::LiteralKind::kString});
 }
 
+bool Matches(std::string function, std::string text, sql::ExpressionPtr pattern,
+             const Environment& environment) {
+  const sql::Expression call{.kind = sql::ExpressionKind::kCall,
+                             .name = std::move(function),
+                             .children = {StringLiteral(std::move(text)), std::move(pattern)}};
+  const Value result = EvaluateConstant(call, environment).constant.value_or(Value());
+  return !result.IsNull() && result.boolean();
+}
+
+std::string QuotedName(const Table& table) {
+  return sql::QuoteIdentifier(table.database) + "." + sql::QuoteIdentifier(table.name);
+}
+
 Database RequireDatabase(const sql::Identifier& name, const Context& context) {
   if (auto database = context.catalog.FindDatabase(name.name)) return *std::move(database);
   throw Error(ErrorCode::kDatabaseNotFound, "Database {} does not exist", name.name)
@@ -157,10 +175,6 @@ std::string_view TableTypeName(const Table& table) {
   static constexpr std::string_view kNames[] = {"MANAGED_TABLE", "EXTERNAL_TABLE", "VIRTUAL_VIEW",
                                                 "MATERIALIZED_VIEW"};
   return kNames[static_cast<size_t>(table.kind)];
-}
-
-bool IsTrue(const Properties& parameters, std::string_view key) {
-  return EqualsIgnoreCase(Lookup(parameters, key).value_or(""), "true");
 }
 
 int64_t CurrentSeconds() {
@@ -227,6 +241,11 @@ void ApplyParameters(Table& table) {
   }
   if (ObjectKindOf(table) != sql::ObjectKind::kTable) return;
   table.kind = IsTrue(table.parameters, "EXTERNAL") ? TableKind::kExternal : TableKind::kManaged;
+  if (table.kind == TableKind::kExternal &&
+      std::ranges::any_of(table.constraints, &Constraint::enabled)) {
+    throw Error(ErrorCode::kSemantic, "{} has enforced constraints, so it cannot be external",
+                table.QualifiedName());
+  }
 }
 
 Schema ToSchema(std::span<const sql::ColumnDefinition> columns) {
@@ -251,6 +270,11 @@ void ApplySkew(const sql::SkewSpec& spec, Storage& storage) {
     if (row.size() == spec.columns.size()) continue;
     throw Error(ErrorCode::kSemantic, "SKEWED BY names {} columns but gives {} values",
                 spec.columns.size(), row.size())
+        .At(spec.columns[0].position);
+  }
+  const std::vector<std::string> names = NamesOf(spec.columns);
+  if (std::set(names.begin(), names.end()).size() != names.size()) {
+    throw Error(ErrorCode::kDuplicateColumn, "SKEWED BY names a column twice")
         .At(spec.columns[0].position);
   }
   storage.skew = {.columns = NamesOf(spec.columns),

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/properties.h"
 #include "session/context.h"
 #include "sql/definition.h"
 
@@ -20,6 +21,11 @@ Schema CurrentColumns(const Table& table, const Context& context);
 // Throws, with the nearest name, if there is none.
 size_t ResolveColumn(std::span<const Field> columns, const sql::Identifier& name);
 sql::ExpressionPtr StringLiteral(std::string text);
+// By the function `like` or `rlike`.
+bool Matches(std::string function, std::string text, sql::ExpressionPtr pattern,
+             const Environment& environment);
+// `database`.`name`
+std::string QuotedName(const Table& table);
 
 // Throws, with the nearest name, if there is none.
 Database RequireDatabase(const sql::Identifier& name, const Context& context);
@@ -29,7 +35,6 @@ void RequireKind(const Table& table, sql::ObjectKind kind, std::string_view verb
 sql::ObjectKind ObjectKindOf(const Table& table);
 // As the metastore spells it: MANAGED_TABLE, VIRTUAL_VIEW...
 std::string_view TableTypeName(const Table& table);
-bool IsTrue(const Properties& parameters, std::string_view key);
 
 int64_t CurrentSeconds();
 // Sets transient_lastDdlTime.
@@ -55,7 +60,7 @@ void ValidateColumns(const Table& table);
 // Gives a table the columns of a query, those in `partition_names` as partition columns.
 void TakeColumns(const AnalyzedQuery& query, std::span<const sql::Identifier> partition_names,
                  Table& table);
-// The query with its columns, which have these names, in the order of the table's.
+// The query with its columns in the order of the table's.
 sql::QueryPtr InTableOrder(sql::QueryPtr query, const AnalyzedQuery& analyzed, const Table& table);
 
 // constraints.cpp

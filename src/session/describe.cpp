@@ -49,7 +49,11 @@ std::string MapText(const Properties& properties) {
 
 void AddColumns(std::span<const Field> columns, Rows& rows) {
   for (const Field& column : columns) {
-    rows.push_back({column.name, column.type.ToString(), Escaped(column.comment)});
+    rows.push_back({column.name, column.type.ToString()});
+    for (const std::string_view line : SplitAt(column.comment, '\n')) {
+      if (rows.back().size() > 2) rows.emplace_back(2);
+      rows.back().push_back(Escaped(line));
+    }
   }
 }
 
@@ -227,13 +231,14 @@ void DescribeColumn(const Field& field, Style style, const MeasuredColumns& stat
   static constexpr std::pair<std::string_view, std::string_view> kLabels[] = {
       {"min", "lowValue"},          {"max", "highValue"},         {"num_nulls", "numNulls"},
       {"distinct_count", "numDVs"}, {"avg_col_len", "avgColLen"}, {"max_col_len", "maxColLen"},
-      {"num_trues", "numTrues"},    {"num_falses", "numFalses"}, {"bit_vector", "bitVector"}};
+      {"num_trues", "numTrues"},    {"num_falses", "numFalses"},  {"bit_vector", "bitVector"}};
   const std::string comment = "from deserializer";
   Rows rows;
   if (style != Style::kFormatted) {
-    AddColumns(field.type.Is(TypeKind::kStruct) ? field.type.children() : std::span(&field, 1),
-               rows);
-    for (TextRow& row : rows) row.back() = comment;
+    for (const Field& shown :
+         field.type.Is(TypeKind::kStruct) ? field.type.children() : std::span(&field, 1)) {
+      rows.push_back({shown.name, shown.type.ToString(), comment});
+    }
     return context.Return({"col_name", "data_type", "comment"}, rows);
   }
   rows = {{"col_name", field.name}, {"data_type", field.type.ToString()}};
@@ -250,7 +255,7 @@ void DescribeColumn(const Field& field, Style style, const MeasuredColumns& stat
 
 void Run(const sql::DescribeTable& describe, Context& context) {
   Table table;
-  if (describe.table.path.empty() || FindTable(describe.table, context)) {
+  if (describe.table.path.empty()) {
     table = ResolveTable(describe.table, context.environment);
   } else {
     table = {.name = describe.table.path, .kind = TableKind::kExternal};

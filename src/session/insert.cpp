@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <cstdlib>
 
 #include "common/error.h"
 #include "formats/serde/serde.h"
 #include "formats/storage_classes.h"
-#include "fs/glob.h"
 #include "session/partition_spec.h"
 #include "session/storage_clauses.h"
+#include "session/table_files.h"
 #include "session/write_target.h"
 #include "session/writes.h"
 #include "tables/hive/directory_write.h"
@@ -102,19 +101,9 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget
 
 // Hive would empty any folder, which has cost many a home directory.
 void RefuseVitalDirectory(const std::string& path, const Environment& environment) {
-  const auto protect = [&](std::string_view vital, std::string_view what) {
-    if (!vital.empty() && IsWithin(RealPath(vital), RealPath(path))) {
-      throw Error(ErrorCode::kSemantic, "Overwriting the directory {} would delete {}", path, what)
-          .Remedy("Name a directory that is only for the query's output.");
-    }
-  };
-  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  protect(home != nullptr ? home : "", "the home directory");
-  protect(".", "the current directory");
-  for (const std::string& name : environment.catalog.ListDatabases()) {
-    if (const auto database = environment.catalog.FindDatabase(name)) {
-      protect(database->location, "the database " + name);
-    }
+  if (const auto vital = VitalContents(path, environment.catalog)) {
+    throw Error(ErrorCode::kSemantic, "Overwriting the directory {} would delete {}", path, *vital)
+        .Remedy("Name a directory that is only for the query's output.");
   }
 }
 

@@ -1,10 +1,9 @@
 #include "session/partition_spec.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "session/definitions.h"
+#include "sql/parse.h"
 #include "tables/hive/partition_name.h"
 #include "types/cast.h"
 
@@ -70,9 +69,12 @@ class Condition {
     if (!entry_.value) return true;
     const std::string& text = partition.values[column_];
     const std::string& comparison = entry_.comparison;
-    if (comparison == "like") return text != default_name_ && IsLike(text);
+    if (comparison == "like") {
+      return text != default_name_ && Matches("like", text, entry_.value, environment_);
+    }
     if (text == text_) return comparison.ends_with('=');
-    if (text_ == default_name_) return comparison == "<>";
+    // Here, unlike in a query, the default partition differs from every value.
+    if (text == default_name_ || text_ == default_name_) return comparison == "<>";
     const Value value = PartitionValue(text, type_, zone_, default_name_);
     if (value.IsNull() || value_.IsNull()) return false;
     const int order = Compare(value, value_);
@@ -80,14 +82,6 @@ class Condition {
   }
 
  private:
-  bool IsLike(const std::string& text) const {
-    const sql::Expression call{.kind = sql::ExpressionKind::kCall,
-                               .name = "like",
-                               .children = {StringLiteral(text), entry_.value}};
-    const Value result = EvaluateConstant(call, environment_).constant.value_or(Value());
-    return !result.IsNull() && result.boolean();
-  }
-
   const sql::PartitionValue& entry_;
   const Environment& environment_;
   size_t column_;
@@ -160,6 +154,22 @@ Partition ResolvePartition(const sql::PartitionSpec& spec, const Table& table,
       environment.catalog.FindPartition(table, ResolveFullPartitionSpec(spec, table, environment));
   if (!partition) throw NoSuchPartition(spec, table);
   return *std::move(partition);
+}
+
+std::string PartitionCondition(const sql::PartitionSpec& spec, const Table& table,
+                               const Environment& environment) {
+  const auto values = ResolvePartitionSpec(spec, table, environment);
+  std::string condition = "true";
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::optional<std::string>& value = values[i];
+    if (!value) continue;
+    const Field& column = table.partition_columns[i];
+    condition += " AND " + sql::QuoteIdentifier(column.name);
+    condition += *value == DefaultPartitionName(environment.settings)
+                     ? " IS NULL"
+                     : fmt::format(" = CAST({} AS {})", sql::QuoteString(*value), column.type);
+  }
+  return condition;
 }
 
 Error NoSuchPartition(const sql::PartitionSpec& spec, const Table& table) {

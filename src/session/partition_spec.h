@@ -34,6 +34,10 @@ std::vector<Partition> MatchingPartitions(const sql::PartitionSpec& spec, const 
 Partition ResolvePartition(const sql::PartitionSpec& spec, const Table& table,
                            const Environment& environment);
 
+// HiveQL for a WHERE that keeps the rows of the spec's partitions; "true" if it has no values.
+std::string PartitionCondition(const sql::PartitionSpec& spec, const Table& table,
+                               const Environment& environment);
+
 // The kPartitionNotFound error for a spec that matches nothing.
 Error NoSuchPartition(const sql::PartitionSpec& spec, const Table& table);
 

@@ -142,7 +142,11 @@ void Session::Execute(std::string_view statement, ResultSink& sink) {
                                     .macros = &state.macros,
                                     .files = state.files},
                     .sink = sink};
-    std::visit([&](const auto& node) { Run(node, context); }, sql::ParseStatement(statement).node);
+    const bool standard = EqualsIgnoreCase(
+        state.settings.GetString("hive.support.quoted.identifiers", "column"), "standard");
+    const sql::Statement parsed = sql::ParseStatement(
+        statement, standard ? sql::DoubleQuotes::kName : sql::DoubleQuotes::kString);
+    std::visit([&](const auto& node) { Run(node, context); }, parsed.node);
   } catch (const Error&) {
     throw;
   } catch (const std::bad_alloc&) {

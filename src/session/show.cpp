@@ -32,7 +32,7 @@ bool MatchesOne(std::string_view name, std::string_view pattern) {
 }
 
 // Takes Hive 4's wildcards, % and _, and the * and | of earlier releases.
-bool Matches(std::string_view name, const std::optional<std::string>& pattern) {
+bool MatchesPattern(std::string_view name, const std::optional<std::string>& pattern) {
   if (!pattern) return true;
   const std::string lower = ToLower(*pattern);
   return std::ranges::any_of(SplitAt(lower, '|'),
@@ -41,7 +41,7 @@ bool Matches(std::string_view name, const std::optional<std::string>& pattern) {
 
 std::vector<std::string> Matching(std::vector<std::string> names,
                                   const std::optional<std::string>& pattern) {
-  std::erase_if(names, [&](const std::string& name) { return !Matches(name, pattern); });
+  std::erase_if(names, [&](const std::string& name) { return !MatchesPattern(name, pattern); });
   return names;
 }
 

@@ -28,7 +28,7 @@ std::string NameList(const std::vector<std::string>& names) {
   return Join(names, ", ", QuoteIdentifier);
 }
 
-std::string QuotedName(std::string_view qualified) {
+std::string QuoteParts(std::string_view qualified) {
   return Join(SplitAt(qualified, '.'), ".", QuoteIdentifier);
 }
 
@@ -57,7 +57,7 @@ std::string ConstraintText(const Constraint& constraint) {
   if (constraint.kind == Kind::kCheck) body = fmt::format("CHECK ({})", constraint.expression);
   if (constraint.kind == Kind::kForeignKey) {
     body = fmt::format("FOREIGN KEY ({}) REFERENCES {} ({})", columns,
-                       QuotedName(constraint.parent_table), NameList(constraint.parent_columns));
+                       QuoteParts(constraint.parent_table), NameList(constraint.parent_columns));
   }
   return fmt::format("CONSTRAINT {} {} {} NOVALIDATE {}", QuoteIdentifier(constraint.name), body,
                      constraint.enabled ? "ENABLE" : "DISABLE",
@@ -200,7 +200,7 @@ void Run(const sql::ShowCreateTable& show, Context& context) {
   const bool is_table = ObjectKindOf(table) == sql::ObjectKind::kTable;
   const bool qualified =
       !show.table.database.empty() || (!is_table && table.view_database != table.database);
-  const std::string name = QuotedName(qualified ? table.QualifiedName() : table.name);
+  const std::string name = QuoteParts(qualified ? table.QualifiedName() : table.name);
   ReturnText(
       "createtab_stmt",
       is_table ? CreateTableText(table, name, context) : CreateViewText(table, name, context),

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <filesystem>
 #include <random>
 
 #include "fs/file_system.h"
+#include "fs/glob.h"
 #include "session/definitions.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 
 namespace skep {
@@ -25,12 +28,6 @@ std::string FolderName(std::string_view name) {
 }
 
 bool Exists(std::string_view path) { return FileSystem::For(path).Stat(path).has_value(); }
-
-// Sees through links.
-bool Holds(const std::string& folder, const std::string& path) {
-  return IsWithin(std::filesystem::weakly_canonical(path).string(),
-                  std::filesystem::weakly_canonical(folder).string());
-}
 
 void RemoveEmptyFolders(std::string_view path, std::string_view top) {
   for (; path != top && IsWithin(path, top); path = ParentPath(path)) {
@@ -65,6 +62,21 @@ std::string DefaultLocation(const Table& table, const Context& context) {
 
 std::string DefaultLocation(const Table& table, std::span<const std::string> partition_values) {
   return JoinPath(table.storage.location, PartitionName(table.partition_columns, partition_values));
+}
+
+std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog) {
+  const std::string real = RealPath(folder);
+  const auto holds = [&](std::string_view path) {
+    return !path.empty() && IsWithin(RealPath(path), real);
+  };
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): nothing sets it
+  if (home != nullptr && holds(home)) return "the home directory";
+  if (holds(".")) return "the current directory";
+  for (const std::string& name : catalog.ListDatabases()) {
+    const std::optional<Database> database = catalog.FindDatabase(name);
+    if (database && holds(database->location)) return "the database " + name;
+  }
+  return std::nullopt;
 }
 
 bool OwnsFiles(const Table& table) {
@@ -110,13 +122,18 @@ void FileChanges::Move(const std::string& from, const std::string& to) {
 
 std::string FileChanges::ReasonToKeep(const std::string& path, const Table& table,
                                       bool is_default) const {
-  if (Holds(path, context_.session.warehouse)) return "the warehouse is in it";
-  if (IsWithin(path, JoinPath(context_.session.warehouse, ".skep"))) return "it is the catalog's";
-  if (!is_default && Holds(path, NormalizePath("."))) return "the working folder is in it";
+  const std::string& warehouse = context_.session.warehouse;
+  if (IsWithin(RealPath(warehouse), RealPath(path))) return "it holds the warehouse";
+  if (IsWithin(RealPath(path), RealPath(JoinPath(warehouse, ".skep"))))
+    return "it is the catalog's";
+  if (!is_default) {
+    if (const auto vital = VitalContents(path, context_.catalog)) return "it holds " + *vital;
+    if (HoldsDeltaLog(path)) return "it holds a Delta table";
+  }
   for (const LocationUse& use : context_.catalog.ListUses(path)) {
     const bool inside = IsWithin(use.location, path);
     if (use.table.empty()) {
-      if (inside) return fmt::format("database {} is in it", use.database);
+      if (inside) return "it holds the database " + use.database;
       continue;
     }
     const bool same_table = use.database == table.database && use.table == table.name;

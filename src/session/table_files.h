@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ std::string DefaultDatabaseLocation(std::string_view name, const Context& contex
 std::string DefaultLocation(const Table& table, const Context& context);
 std::string DefaultLocation(const Table& table, std::span<const std::string> partition_values);
 
+// What no statement should delete and the folder holds, such as "the home directory".
+std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog);
+
 // Whether dropping the table, or a partition of it, deletes its rows.
 bool OwnsFiles(const Table& table);
 
@@ -32,8 +36,8 @@ class FileChanges {
   // Throws if `to` exists. A missing `from` is no error.
   void Move(const std::string& from, const std::string& to);
   // Deletes the files of a table, or of a partition, that has just left the catalog, if they are
-  // its own. A folder that holds the warehouse, a database or the working folder stays, and so does
-  // one at a LOCATION that overlaps another table's or partition's.
+  // its own. A folder that holds the warehouse or a database stays, and so does one at a LOCATION
+  // that has vital contents, is a Delta table or overlaps another table's or partition's.
   void Discard(const Table& table, const Partition* partition = nullptr);
   // Removes the folder, and those above it that are below `top`, for as long as they are empty.
   void Prune(std::string_view path, std::string_view top);

@@ -112,7 +112,17 @@ int64_t Cursor::Integer() {
 }
 
 std::string Cursor::TextSince(SourcePosition start) const {
-  return std::string(text_.substr(start.offset, tokens_[index_ - 1].end - start.offset));
+  size_t first = index_;
+  while (first > 0 && tokens_[first - 1].position.offset >= start.offset) --first;
+  std::string text;
+  size_t copied = start.offset;
+  for (const Token& token : std::span(tokens_).subspan(first, index_ - first)) {
+    if (token.kind != TokenKind::kQuotedName) continue;
+    text.append(text_.substr(copied, token.position.offset - copied));
+    text.append(QuoteIdentifier(token.text));
+    copied = token.end;
+  }
+  return text.append(text_.substr(copied, tokens_[index_ - 1].end - copied));
 }
 
 void Cursor::Fail(std::string_view expected) const {

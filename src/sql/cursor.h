@@ -13,7 +13,8 @@ namespace skep::sql {
 // spaces, such as "IF NOT EXISTS" or ", LATERAL", and must outlive the cursor.
 class Cursor {
  public:
-  explicit Cursor(std::string_view text) : text_(text), tokens_(Tokenize(text)) {}
+  Cursor(std::string_view text, DoubleQuotes quotes)
+      : text_(text), tokens_(Tokenize(text, quotes)) {}
 
   // Past the end, this is the end token.
   const Token& Peek(size_t ahead = 0) const;
@@ -38,7 +39,7 @@ class Cursor {
   std::string String();
   int64_t Integer();
 
-  // The source from `start` to the end of the last token taken.
+  // The source from `start` to the end of the last token taken, with quoted names in back quotes.
   std::string TextSince(SourcePosition start) const;
 
   // A syntax error at the next token. Names the keyword that was probably meant, if there is one.
@@ -46,7 +47,7 @@ class Cursor {
   // An error for valid HiveQL, at the next token.
   [[noreturn]] void Refuse(std::string_view feature) const;
 
-  // Item separated by commas, each read by `parse`.
+  // Items separated by commas, each read by `parse`.
   template <typename Parse>
   auto List(Parse parse) {
     std::vector<decltype(parse(*this))> items;

@@ -9,7 +9,6 @@
 #include <limits>
 
 #include "common/strings.h"
-#include "sql/parse.h"
 
 namespace skep::sql {
 namespace {
@@ -61,7 +60,7 @@ std::string Unescape(std::string_view body) {
 
 class Lexer {
  public:
-  explicit Lexer(std::string_view text) : text_(text) {}
+  Lexer(std::string_view text, DoubleQuotes quotes) : text_(text), quotes_(quotes) {}
 
   std::vector<Token> Run() {
     std::vector<size_t> open;
@@ -130,10 +129,10 @@ class Lexer {
 
   void Read(Token& token) {
     const char first = CharAt(0);
-    if (first == '\'' || first == '"') {
-      ReadString(token);
-    } else if (first == '`') {
+    if (first == '`' || (first == '"' && quotes_ == DoubleQuotes::kName)) {
       ReadQuotedName(token);
+    } else if (first == '\'' || first == '"') {
+      ReadString(token);
     } else if (ReadNumber(token) || ReadCharsetLiteral(token)) {
       return;
     } else if (IsWordCharacter(first)) {
@@ -156,7 +155,8 @@ class Lexer {
   void ReadQuotedName(Token& token) {
     token.kind = TokenKind::kQuotedName;
     size_t end = 1;
-    for (; CharAt(end) != '`' || CharAt(end + 1) == '`'; end += CharAt(end) == '`' ? 2 : 1) {
+    const char quote = CharAt(0);
+    for (; CharAt(end) != quote || CharAt(end + 1) == quote; end += CharAt(end) == quote ? 2 : 1) {
       if (end >= rest().size()) Fail("This quoted name is never closed");
       token.text += CharAt(end);
     }
@@ -255,17 +255,18 @@ class Lexer {
   }
 
   std::string_view text_;
+  DoubleQuotes quotes_;
   SourcePosition position_{.offset = 0, .line = 1, .column = 1};
   std::vector<Token> tokens_;
 };
 
 }  // namespace
 
-std::vector<Token> Tokenize(std::string_view text) {
+std::vector<Token> Tokenize(std::string_view text, DoubleQuotes quotes) {
   if (text.size() >= std::numeric_limits<int32_t>::max()) {
     throw Error(ErrorCode::kLimitExceeded, "A statement must be smaller than 2 GiB");
   }
-  return Lexer(text).Run();
+  return Lexer(text, quotes).Run();
 }
 
 void ThrowTooDeep(SourcePosition position) {

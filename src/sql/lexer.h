@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sql/expression.h"
+#include "sql/parse.h"
 
 namespace skep::sql {
 
@@ -24,7 +24,7 @@ struct Token {
 };
 
 // Drops comments, hints among them. The last token is a kEnd.
-std::vector<Token> Tokenize(std::string_view text);
+std::vector<Token> Tokenize(std::string_view text, DoubleQuotes quotes);
 
 // Whether an upper-case word needs back quotes to be a name.
 bool IsReserved(std::string_view word);

@@ -139,8 +139,9 @@ Statement ReadStatement(Cursor& in) {
 }
 
 template <typename Result>
-Result ReadWhole(std::string_view text, Result (*read)(Cursor&)) {
-  Cursor in(text);
+Result ReadWhole(std::string_view text, Result (*read)(Cursor&),
+                 DoubleQuotes quotes = DoubleQuotes::kString) {
+  Cursor in(text, quotes);
   Result result = read(in);
   in.ExpectEnd();
   return result;
@@ -148,9 +149,9 @@ Result ReadWhole(std::string_view text, Result (*read)(Cursor&)) {
 
 }  // namespace
 
-Statement ParseStatement(std::string_view text) {
+Statement ParseStatement(std::string_view text, DoubleQuotes quotes) {
   if (auto command = ParseCommand(text)) return *std::move(command);
-  return ReadWhole(text, ReadStatement);
+  return ReadWhole(text, ReadStatement, quotes);
 }
 
 QueryPtr ParseQuery(std::string_view text) { return ReadWhole(text, ReadQuery); }

@@ -12,8 +12,12 @@ namespace skep::sql {
 // How deep expressions, subqueries, joins and types may nest.
 inline constexpr int kMaxNesting = 400;
 
+// What text in double quotes is. Text that the tree keeps, such as a view's, always reads back with
+// kString.
+enum class DoubleQuotes : uint8_t { kString, kName };
+
 // One statement, whose variables have been substituted.
-Statement ParseStatement(std::string_view text);
+Statement ParseStatement(std::string_view text, DoubleQuotes quotes = DoubleQuotes::kString);
 
 QueryPtr ParseQuery(std::string_view text);
 ExpressionPtr ParseExpression(std::string_view text);

@@ -1,4 +1,5 @@
 // The FROM clause.
+#include <algorithm>
 #include <charconv>
 #include <limits>
 
@@ -141,7 +142,12 @@ TableName ReadTableName(Cursor& in) {
     table.catalog = std::exchange(table.database, table.name);
     table.name = in.FieldName().name;
   }
-  if (last->text.find('/') != std::string::npos) table.path = last->text;
+  static constexpr std::string_view kPathPrefixes[] = {"delta", "orc", "parquet",
+                                                       "avro",  "csv", "json"};
+  if (std::ranges::count(kPathPrefixes, table.database) > 0 &&
+      last->text.find_first_of("/.") != std::string::npos) {
+    table.path = last->text;
+  }
   return table;
 }
 

@@ -60,7 +60,8 @@ Type ReadAnyType(Cursor& in) {
   const std::optional<Type> type = SimpleType(in.Peek().key);
   if (!type) {
     // None of these is next; trying them makes them candidates for a misspelt word.
-    in.AcceptAny({"STRING", "INT", "BIGINT", "SMALLINT", "TINYINT", "BOOLEAN", "DECIMAL", "DOUBLE", "FLOAT", "DATE", "TIMESTAMP", "BINARY", "ARRAY", "MAP", "STRUCT"});
+    in.AcceptAny({"STRING", "INT", "BIGINT", "SMALLINT", "TINYINT", "BOOLEAN", "DECIMAL", "DOUBLE",
+                  "FLOAT", "DATE", "TIMESTAMP", "BINARY", "ARRAY", "MAP", "STRUCT"});
     in.Fail("a type");
   }
   in.Next();

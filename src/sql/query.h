@@ -24,7 +24,7 @@ struct TableName {
   std::string catalog;
   std::string database;
   std::string name;
-  // `name` with its case kept, when it was in back quotes and holds a slash: delta.`/Some/Path`.
+  // `name` with its case kept, if it has a slash or a point and follows a format: orc.`/A/Path`.
   std::string path;
 };
 

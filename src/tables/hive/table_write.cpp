@@ -250,6 +250,7 @@ void TableWrite::UpdateCatalog(Table current) {
 
 void TableWrite::Commit() {
   FolderCommit commit(*staging_);
+  if (commit_check_) commit_check_();
   if (commit.undid_crash() && mode_ != Mode::kCreate) ForgetStatistics(table_, catalog_);
   Table current = CurrentTable();
   std::vector<FolderChange> changes;

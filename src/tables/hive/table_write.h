@@ -42,6 +42,9 @@ class TableWrite final : public StagedWrite {
   // Gives the leading partition columns these values, whatever the rows say.
   void FixPartitionValues(std::vector<std::string> values);
 
+  // Runs at the commit, when no other write can intervene, and stops it by throwing.
+  void CheckAtCommit(std::function<void()> check) { commit_check_ = std::move(check); }
+
   bool Replaces() const override { return mode_ == Mode::kOverwrite || mode_ == Mode::kReplaceAll; }
   // Its rows have the data columns and then the partition columns.
   std::unique_ptr<ChunkWriter> NewWriter() override;
@@ -68,6 +71,7 @@ class TableWrite final : public StagedWrite {
   const Settings& settings_;
   std::shared_ptr<const FormatOptions> table_options_;
   std::vector<std::string> fixed_values_;
+  std::function<void()> commit_check_;
   bool remove_location_ = false;
   std::map<std::vector<std::string>, Target> targets_;
   std::optional<Staging> staging_;

@@ -2,9 +2,11 @@
 
 #include <openssl/rand.h>
 
+#include "common/strings.h"
 #include "common/version.h"
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
+#include "functions/nested/vectors.h"
 #include "types/calendar.h"
 #include "types/datetime_text.h"
 #include "types/hex.h"
@@ -79,6 +81,22 @@ Binding BindAssertTrue(const Call& call) {
           .deterministic = false};
 }
 
+Binding BindPrivilegeNames(const Call& call) {
+  const auto add = [](std::string_view flags, std::string_view /*same*/, TextColumn& names) {
+    static constexpr std::array kPrivileges = {"SELECT", "UPDATE", "CREATE", "DROP", "ALTER",
+                                               "INDEX",  "LOCK",   "READ",   "WRITE"};
+    size_t index = 0;
+    for (const std::string_view flag : SplitAt(flags, ' ')) {
+      if (flag == "1" && index >= kPrivileges.size()) {
+        throw Error(ErrorCode::kInvalidValue, "There is no privilege number {}", index + 1);
+      }
+      if (flag == "1") names.Add(kPrivileges[index]);
+      ++index;
+    }
+  };
+  return StrictMayFail(Match(call, {CastTo(kString)}), Type::Array(kString), TextListKernel(add));
+}
+
 }  // namespace
 
 void AddSessionFunctions(std::vector<Function>& functions) {
@@ -127,6 +145,12 @@ void AddSessionFunctions(std::vector<Function>& functions) {
        .bind = OfContext(kString, [](const CallContext&) {
          return Value::Bytes(fmt::format("{} skep-{}", kHiveVersion, kVersion));
        })});
+  functions.push_back(
+      {.name = "split_map_privs",
+       .signature = "split_map_privs(flags)",
+       .doc = "The names of the privileges that are 1 in a bitmap of Hive's information schema.",
+       .examples = {{"split_map_privs('0 1 1 0')", R"(["UPDATE","CREATE"])"}},
+       .bind = BindPrivilegeNames});
   functions.push_back({.name = "uuid",
                        .signature = "uuid()",
                        .doc = "A new random UUID for each row.",

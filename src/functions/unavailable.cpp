@@ -25,7 +25,7 @@ constexpr Group kGroups[] = {
      "Skep has no partitioned table functions"},
     {"$sum0 assert_true_oom bloom_filter bucket_number cardinality_violation compute_bit_vector_* "
      "deserialize enforce_constraint exception_in_vertex_* get_llap_splits get_splits "
-     "get_sql_schema in_bloom_filter ndv_compute_bit_vector split_map_privs sq_count_check toarray "
+     "get_sql_schema in_bloom_filter ndv_compute_bit_vector sq_count_check toarray "
      "tomap tostruct udfto* validate_acid_sort_order",
      "it is one of Hive's internal helpers"},
 };

@@ -458,9 +458,8 @@ class DatePattern::Parser {
 
     const bool has_gap = (parts_.Has(kSecond) && !parts_.Has(kMinute)) ||
                          (parts_.Has(kNano) && !parts_.Has(kSecond));
-    const bool complete = dialect_.resolver != Resolver::kStrict || parts_.Has(kMinute);
     Int128 clock = parts_.Or(kNanoOfDay, 0);
-    if (fills || (parts_.Has(kHour) && !has_gap && complete)) {
+    if (fills || (parts_.Has(kHour) && !has_gap)) {
       clock += Clock(parts_.Or(kHour, 0));
       const bool ends_day = clock == kNanosPerDay && dialect_.resolver == Resolver::kSmart;
       if (!lenient && (clock < 0 || clock >= kNanosPerDay) && !ends_day) return std::nullopt;

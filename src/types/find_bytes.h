@@ -21,6 +21,7 @@ inline size_t FindBytes(std::string_view text, std::string_view needle, size_t f
   if (from > text.size() || length > text.size() - from) return kNone;
   if (length == 0) return from;
   const char* const data = text.data();
+  if (length == 1) return text.find(needle.front(), from);
   if (length > kLongNeedle) {
     const void* hit = memmem(data + from, text.size() - from, needle.data(), length);
     return hit == nullptr ? kNone : static_cast<const char*>(hit) - data;

@@ -29,7 +29,8 @@ void Check(UErrorCode status) {
 std::string LookUp(const icu::TimeZone& zone, UTimeZoneNameType type, bool full) {
   UErrorCode status = U_ZERO_ERROR;
   icu::UnicodeString id;
-  icu::TimeZone::getCanonicalID(zone.getID(id), id, status);
+  icu::UnicodeString given;
+  icu::TimeZone::getCanonicalID(zone.getID(given), id, status);
   // English has abbreviations for American zones only; the tz database has the rest.
   const std::unique_ptr<icu::TimeZoneNames> names(
       full || type == UTZNM_SHORT_GENERIC

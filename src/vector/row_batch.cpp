@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "vector/copy_string.h"
 
 namespace skep {
 namespace {
@@ -301,7 +302,7 @@ class RowDriver {
 void RowBatch::SetNull(idx_t row) const { validity->SetInvalid(row); }
 
 void RowBatch::SetBytes(idx_t row, std::string_view bytes) const {
-  static_cast<duckdb::string_t*>(output)[row] = heap->AddBlob(bytes.data(), bytes.size());
+  static_cast<duckdb::string_t*>(output)[row] = CopyString(bytes, *heap);
 }
 
 KernelPtr MakeRowKernel(std::vector<Storage> parameters, Storage result, RowCalls calls,

@@ -15,6 +15,29 @@ namespace {
 
 using std::string_view;
 
+// Hive's parser ignores namespaces, so a path names <n:a> as plain `a`.
+class PrefixRemover final : public pugi::xml_tree_walker {
+ public:
+  bool for_each(pugi::xml_node& node) override {
+    if (node.type() != pugi::node_element) return true;
+    RemoveFrom(node);
+    for (const pugi::xml_attribute attribute : node.attributes()) RemoveFrom(attribute);
+    return true;
+  }
+
+ private:
+  static void RemoveFrom(auto named) {
+    const string_view name = named.name();
+    const size_t colon = name.find(':');
+    if (colon == string_view::npos || name.starts_with("xml")) return;
+    named.set_name(std::string(name.substr(colon + 1)).c_str());
+  }
+};
+
+bool IsText(pugi::xml_node node) {
+  return node.type() == pugi::node_pcdata || node.type() == pugi::node_cdata;
+}
+
 // A compiled path with the document that it was last given.
 class Query {
  public:
@@ -47,6 +70,10 @@ class Query {
     }
     if (roots > 1)
       throw Error(ErrorCode::kInvalidValue, "Wrong XML: it has {} root elements", roots);
+    if (xml.find(':') != string_view::npos) {
+      PrefixRemover remover;
+      document_.traverse(remover);
+    }
     return true;
   }
 
@@ -54,7 +81,8 @@ class Query {
   bool Boolean() const { return query_->evaluate_boolean(document_); }
   double Number() const { return query_->evaluate_number(document_); }
 
-  // Elements have no value of their own, and are left out.
+  // Elements have no value of their own, and are left out. So is, in Hive, text that only a CDATA
+  // boundary parts from the text before it.
   void AddValues(TextColumn& values) const {
     if (query_->return_type() != pugi::xpath_type_node_set) {
       throw Error(ErrorCode::kInvalidValue, "The XPath '{}' selects no nodes but a value", path_);
@@ -65,7 +93,8 @@ class Query {
       const pugi::xml_node_type type = found.node().type();
       if (!found.attribute().empty()) {
         values.Add(found.attribute().value());
-      } else if (type != pugi::node_element && type != pugi::node_document) {
+      } else if (type != pugi::node_element && type != pugi::node_document &&
+                 !(IsText(found.node()) && IsText(found.node().previous_sibling()))) {
         values.Add(found.node().value());
       }
     }

@@ -1,6 +1,8 @@
 // Functions that search, sort and combine arrays.
 
 #include <algorithm>
+#include <deque>
+#include <functional>
 
 #include "common/strings.h"
 #include "functions/argument_kinds.h"
@@ -24,6 +26,12 @@ std::vector<Type> ExpectSecond(const Call& call, const Type& type) {
   return {call.arguments[0].type, type};
 }
 
+using ArrayBody = void (*)(const Type& element, DataChunk& arguments, Vector& result);
+
+KernelPtr ArrayKernel(ArrayBody body, const Type& array) {
+  return MakeKernel(std::bind_front(body, array.child(0)));
+}
+
 // Calls `pick(row, range, picker)` for each array that is not NULL, to choose from its elements.
 template <typename Pick>
 void PickFromEach(DataChunk& arguments, const Vector& source, Vector& result, Pick pick) {
@@ -40,10 +48,10 @@ void PickFromEach(DataChunk& arguments, const Vector& source, Vector& result, Pi
   picker.Finish(source);
 }
 
-void Contains(DataChunk& arguments, Vector& result) {
+void Contains(const Type& element, DataChunk& arguments, Vector& result) {
   const Lists lists(arguments.data[0]);
-  const SortKeys elements(ElementsOf(arguments.data[0]));
-  const SortKeys wanted(arguments.data[1]);
+  const SortKeys elements(ElementsOf(arguments.data[0]), element);
+  const SortKeys wanted(arguments.data[1], element);
   const idx_t count = arguments.size();
   bool* const found = RowsOf<bool>(result, count);
   for (idx_t row = 0; row < count; ++row) {
@@ -53,10 +61,10 @@ void Contains(DataChunk& arguments, Vector& result) {
   }
 }
 
-void Position(DataChunk& arguments, Vector& result) {
+void Position(const Type& element, DataChunk& arguments, Vector& result) {
   const Lists lists(arguments.data[0]);
-  const SortKeys elements(ElementsOf(arguments.data[0]));
-  const SortKeys wanted(arguments.data[1]);
+  const SortKeys elements(ElementsOf(arguments.data[0]), element);
+  const SortKeys wanted(arguments.data[1], element);
   const idx_t count = arguments.size();
   auto* const positions = RowsOf<int32_t>(result, count);
   for (idx_t row = 0; row < count; ++row) {
@@ -70,10 +78,10 @@ void Position(DataChunk& arguments, Vector& result) {
   }
 }
 
-void Remove(DataChunk& arguments, Vector& result) {
+void Remove(const Type& element, DataChunk& arguments, Vector& result) {
   const Vector& source = ElementsOf(arguments.data[0]);
-  const SortKeys elements(source);
-  const SortKeys unwanted(arguments.data[1]);
+  const SortKeys elements(source, element);
+  const SortKeys unwanted(arguments.data[1], element);
   PickFromEach(arguments, source, result, [&](idx_t row, list_entry_t list, ListPicker& picker) {
     if (!unwanted[row].present) return list.length == 0;
     for (idx_t i = list.offset; i < list.offset + list.length; ++i) {
@@ -83,7 +91,7 @@ void Remove(DataChunk& arguments, Vector& result) {
   });
 }
 
-void Append(DataChunk& arguments, Vector& result) {
+void Append(const Type& /*element*/, DataChunk& arguments, Vector& result) {
   const Vector& elements = ElementsOf(arguments.data[0]);
   PickFromEach(arguments, Concatenate({&elements, &arguments.data[1]}), result,
                [&](idx_t row, list_entry_t list, ListPicker& picker) {
@@ -95,17 +103,17 @@ void Append(DataChunk& arguments, Vector& result) {
 }
 
 // An array, and a value of its element type.
-Binder WithElement(Kernel::Body body, std::optional<Type> result, bool propagates_null) {
+Binder WithElement(ArrayBody body, std::optional<Type> result, bool propagates_null) {
   return [=](const Call& call) {
     const Type& array = ExpectArray(call, 2);
-    Binding binding =
-        SeesNulls(ExpectSecond(call, array.child(0)), result.value_or(array), MakeKernel(body));
+    Binding binding = SeesNulls(ExpectSecond(call, array.child(0)), result.value_or(array),
+                                ArrayKernel(body, array));
     binding.propagates_null = propagates_null;
     return binding;
   };
 }
 
-void Compact(DataChunk& arguments, Vector& result) {
+void Compact(const Type& /*element*/, DataChunk& arguments, Vector& result) {
   const Vector& source = ElementsOf(arguments.data[0]);
   const auto validity = source.Validity();
   PickFromEach(arguments, source, result, [&](idx_t, list_entry_t list, ListPicker& picker) {
@@ -116,9 +124,9 @@ void Compact(DataChunk& arguments, Vector& result) {
   });
 }
 
-void Distinct(DataChunk& arguments, Vector& result) {
+void Distinct(const Type& element, DataChunk& arguments, Vector& result) {
   const Vector& source = ElementsOf(arguments.data[0]);
-  const SortKeys elements(source);
+  const SortKeys elements(source, element);
   KeyTable seen;
   PickFromEach(arguments, source, result, [&](idx_t, list_entry_t list, ListPicker& picker) {
     seen.Reset(list.length);
@@ -146,18 +154,23 @@ void SortBy(DataChunk& arguments, const std::deque<SortKeys>& keys, bool descend
                });
 }
 
-Binder OfOneArray(Kernel::Body body) {
-  return [body](const Call& call) { return Strict({}, ExpectArray(call, 1), MakeKernel(body)); };
+void Sort(const Type& element, DataChunk& arguments, Vector& result) {
+  std::deque<SortKeys> keys;
+  keys.emplace_back(ElementsOf(arguments.data[0]), element);
+  SortBy(arguments, keys, false, result);
+}
+
+Binder OfOneArray(ArrayBody body) {
+  return [body](const Call& call) {
+    const Type& array = ExpectArray(call, 1);
+    return Strict({}, array, ArrayKernel(body, array));
+  };
 }
 
 Binding BindSortArray(const Call& call) {
   const Type& array = ExpectArray(call, 1);
   if (array.child(0).Is(kUnion)) RejectArgument(call, 0, "an array of values that have an order");
-  return Strict({}, array, MakeKernel([](DataChunk& arguments, Vector& result) {
-                  std::deque<SortKeys> keys;
-                  keys.emplace_back(ElementsOf(arguments.data[0]));
-                  SortBy(arguments, keys, false, result);
-                }));
+  return Strict({}, array, ArrayKernel(Sort, array));
 }
 
 Binding BindSortArrayBy(const Call& call) {
@@ -178,10 +191,11 @@ Binding BindSortArrayBy(const Call& call) {
     }
   }
   return Strict({}, call.arguments[0].type,
-                MakeKernel([fields, descending](DataChunk& arguments, Vector& result) {
+                MakeKernel([element, fields, descending](DataChunk& arguments, Vector& result) {
                   std::deque<SortKeys> keys;
                   for (const size_t field : fields) {
-                    keys.emplace_back(FieldOf(ElementsOf(arguments.data[0]), field));
+                    keys.emplace_back(FieldOf(ElementsOf(arguments.data[0]), field),
+                                      element.child(field));
                   }
                   SortBy(arguments, keys, descending, result);
                 }));
@@ -191,9 +205,9 @@ Binder Extreme(bool greatest) {
   return [greatest](const Call& call) {
     const Type& element = ExpectArray(call, 1).child(0);
     return Strict(
-        {}, element, MakeKernel([greatest](DataChunk& arguments, Vector& result) {
+        {}, element, MakeKernel([element, greatest](DataChunk& arguments, Vector& result) {
           const Lists lists(arguments.data[0]);
-          const SortKeys keys(ElementsOf(arguments.data[0]));
+          const SortKeys keys(ElementsOf(arguments.data[0]), element);
           Picks picks(arguments.size(), kNoRow);
           for (idx_t row = 0; row < picks.size(); ++row) {
             const list_entry_t* list = lists[row];
@@ -240,11 +254,11 @@ Binding BindSlice(const Call& call) {
 
 enum class SetOperation : uint8_t { kUnion, kIntersect, kExcept };
 
-void Combine(SetOperation operation, DataChunk& arguments, Vector& result) {
+void Combine(SetOperation operation, const Type& element, DataChunk& arguments, Vector& result) {
   const Vector& lefts = ElementsOf(arguments.data[0]);
   const Vector& rights = ElementsOf(arguments.data[1]);
-  const SortKeys left_keys(lefts);
-  const SortKeys right_keys(rights);
+  const SortKeys left_keys(lefts, element);
+  const SortKeys right_keys(rights, element);
   const Lists right_lists(arguments.data[1]);
   const bool unites = operation == SetOperation::kUnion;
   KeyTable seen;
@@ -276,13 +290,19 @@ Binder OfTwoArrays(SetOperation operation) {
     const Type& array = ExpectArray(call, 2);
     ExpectKind(call, 1, kArray);
     return Strict(ExpectSecond(call, array), array,
-                  MakeKernel([operation](DataChunk& arguments, Vector& result) {
-                    Combine(operation, arguments, result);
-                  }));
+                  MakeKernel(std::bind_front(Combine, operation, array.child(0))));
   };
 }
 
-void Join(DataChunk& arguments, Vector& result) {
+// Java's own text for an element, from the text that CAST gives.
+std::string_view JavaText(std::string_view text, const Type& type) {
+  if (type.Is(kBoolean)) return text == "TRUE" ? "true" : "false";
+  if (!type.Is(kDecimal) || type.scale() == 0) return text;
+  const size_t last = text.find_last_not_of('0');
+  return text.substr(0, text[last] == '.' ? last : last + 1);
+}
+
+void Join(const Type& type, DataChunk& arguments, Vector& result) {
   const Lists lists(arguments.data[0]);
   const Texts elements(ElementsOf(arguments.data[0]));
   const Texts separators(arguments.data[1]);
@@ -301,6 +321,7 @@ void Join(DataChunk& arguments, Vector& result) {
     bool first = true;
     for (idx_t i = list->offset; i < list->offset + list->length; ++i) {
       auto element = elements[i];
+      if (element) element = JavaText(*element, type);
       if (!element && has_stand_in) element = stand_ins[row];
       if (!element) continue;
       if (!std::exchange(first, false)) text += *separator;
@@ -317,7 +338,7 @@ Binding BindJoin(const Call& call) {
     RejectArgument(call, 0, "an array of primitive values");
   }
   return SeesNulls(Match(call, {CastTo(Type::Array(kString)), CastTo(kString), CastTo(kString)}, 1),
-                   kString, MakeKernel(Join));
+                   kString, ArrayKernel(Join, call.arguments[0].type));
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "functions/nested/sort_keys.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <duckdb/function/create_sort_key.hpp>
 #include <functional>
+#include <numeric>
 
 namespace skep {
 namespace {
@@ -23,6 +25,69 @@ SortKey KeyOf(const T& value) {
   }
 }
 
+Vector Zip(const std::vector<Vector>& fields, idx_t count) {
+  duckdb::child_list_t<duckdb::LogicalType> types;
+  std::vector<const Vector*> pointers;
+  for (const Vector& field : fields) {
+    types.emplace_back(fmt::format("f{}", types.size()), field.GetType());
+    pointers.push_back(&field);
+  }
+  return Structs(duckdb::LogicalType::STRUCT(types), pointers, count);
+}
+
+// Hive compares maps by size, and then entry by entry in the order of their keys. So do lists of
+// the sorted entries, if each entry starts with the size. This rewrites `ranges` for such lists.
+Vector SortedEntries(const Vector& entries, std::span<list_entry_t> ranges) {
+  const SortKeys keys(FieldOf(entries, 0));
+  Picks picks;
+  std::vector<int32_t> sizes;
+  for (list_entry_t& range : ranges) {
+    const idx_t start = picks.size();
+    picks.resize(start + range.length);
+    sizes.resize(picks.size(), static_cast<int32_t>(range.length));
+    const std::span row = std::span(picks).subspan(start);
+    std::iota(row.begin(), row.end(), std::exchange(range.offset, start));
+    std::ranges::sort(row, [&](auto left, auto right) { return keys[left] < keys[right]; });
+  }
+  std::vector<Vector> fields;
+  fields.push_back(IntVector(sizes));
+  fields.push_back(Gather(entries, picks));
+  return Zip(fields, picks.size());
+}
+
+// A vector whose rows DuckDB orders as Hive orders those of the given one.
+Vector Comparable(const Vector& given, const Type& type) {
+  if (!type.IsNested()) return Vector::Ref(given);
+  const idx_t count = given.size();
+  const auto with_nulls = [&](Vector vector) {
+    const auto validity = given.Validity();
+    for (idx_t row = 0; row < count; ++row) {
+      if (!validity.IsValid(row)) duckdb::FlatVector::ValidityMutable(vector).SetInvalid(row);
+    }
+    return vector;
+  };
+  if (given.GetType().InternalType() == duckdb::PhysicalType::STRUCT) {
+    std::vector<Vector> fields;
+    if (type.Is(TypeKind::kUnion)) fields.push_back(Vector::Ref(FieldOf(given, 0)));
+    for (const Field& child : type.children()) {
+      fields.push_back(Comparable(FieldOf(given, fields.size()), child.type));
+    }
+    return with_nulls(Zip(fields, count));
+  }
+
+  Vector ranges(given.GetType(), std::max<idx_t>(count, 1));
+  CopyRanges(given, count, ranges);
+  const bool is_map = type.Is(TypeKind::kMap);  // whose entries are structs of its children
+  const Vector plain = Comparable(ElementsOf(given), is_map ? type : type.child(0));
+  const Vector elements = is_map
+                              ? SortedEntries(plain, {RowsOf<list_entry_t>(ranges, count), count})
+                              : Vector::Ref(plain);
+  Vector lists(duckdb::LogicalType::LIST(elements.GetType()), std::max<idx_t>(count, 1));
+  CopyRanges(ranges, count, lists);
+  SetElements(lists, elements);
+  return with_nulls(std::move(lists));
+}
+
 }  // namespace
 
 template <typename T>
@@ -36,7 +101,7 @@ void SortKeys::Read(const Vector& vector) {
   }
 }
 
-SortKeys::SortKeys(const Vector& vector)
+SortKeys::SortKeys(const Vector& vector, const Type& type)
     : row_mask_(vector.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR ? 0 : ~idx_t{0}) {
   using Stored = duckdb::PhysicalType;
   if (vector.size() == 0) return;
@@ -68,7 +133,8 @@ SortKeys::SortKeys(const Vector& vector)
     default:
       encoded_.emplace(duckdb::LogicalType::BLOB, vector.size());
       duckdb::CreateSortKeyHelpers::CreateSortKeyWithValidity(
-          vector, *encoded_, {duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST});
+          Comparable(vector, type), *encoded_,
+          {duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST});
       duckdb::FlatVector::SetSize(*encoded_, vector.size());
       Read<duckdb::string_t>(*encoded_);
   }

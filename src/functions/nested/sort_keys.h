@@ -23,7 +23,8 @@ struct SortKey {
 // the vectors have one type.
 class SortKeys {
  public:
-  explicit SortKeys(const Vector& vector);
+  // The type may be left out unless it is nested.
+  explicit SortKeys(const Vector& vector, const Type& type = {});
 
   const SortKey& operator[](idx_t row) const { return keys_[row & row_mask_]; }
 

@@ -1,6 +1,6 @@
 // Functions that turn nested values into rows. Each gives an array of structs, one per row.
 
-#include <algorithm>
+#include <deque>
 
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
@@ -46,8 +46,7 @@ void ExplodeWithPositions(DataChunk& arguments, Vector& result) {
     }
     picker.EndRow();
   }
-  Vector positions(PhysicalType(kInt), std::max<idx_t>(numbers.size(), 1));
-  std::ranges::copy(numbers, RowsOf<int32_t>(positions, numbers.size()));
+  const Vector positions = IntVector(numbers);
   const Vector values = Gather(ElementsOf(arguments.data[0]), picker.picks());
   SetElements(result, ElementStructs(result, {&positions, &values}, numbers.size()));
 }

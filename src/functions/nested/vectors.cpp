@@ -55,19 +55,29 @@ Vector Interleave(const std::vector<const Vector*>& columns, idx_t width) {
   return Gather(Concatenate(columns), picks);
 }
 
-Vector ElementStructs(const Vector& lists, const std::vector<const Vector*>& fields, idx_t count) {
+Vector Structs(const duckdb::LogicalType& type, const std::vector<const Vector*>& fields,
+               idx_t count) {
   duckdb::vector<Vector> children;
   children.reserve(fields.size());
   for (const Vector* field : fields) children.push_back(Vector::Ref(*field));
-  Vector structs(duckdb::ListType::GetChildType(lists.GetType()),
-                 duckdb::make_buffer<duckdb::VectorStructBuffer>(std::move(children),
-                                                                 duckdb::capacity_t(count)));
+  Vector structs(type, duckdb::make_buffer<duckdb::VectorStructBuffer>(std::move(children),
+                                                                       duckdb::capacity_t(count)));
   FlatVector::SetSize(structs, count);
   return structs;
 }
 
+Vector ElementStructs(const Vector& lists, const std::vector<const Vector*>& fields, idx_t count) {
+  return Structs(duckdb::ListType::GetChildType(lists.GetType()), fields, count);
+}
+
 void SetElements(Vector& lists, const Vector& elements) {
   ListVector::GetChildMutable(lists).Reference(elements);
+}
+
+Vector IntVector(const std::vector<int32_t>& numbers) {
+  Vector vector(PhysicalType(TypeKind::kInt), std::max<idx_t>(numbers.size(), 1));
+  std::ranges::copy(numbers, RowsOf<int32_t>(vector, numbers.size()));
+  return vector;
 }
 
 void CopyRanges(const Vector& source, idx_t count, Vector& result) {

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "vector/copy_string.h"
 #include "vector/kernel.h"
 
 // Tools for kernels that work on whole vectors, as those for nested types do. Most of them only
@@ -72,11 +73,16 @@ Vector Concatenate(const std::vector<const Vector*>& parts);
 // Row 0 of each column, then row 1 of each, and so on, filled up with NULLs to `width` per row.
 Vector Interleave(const std::vector<const Vector*>& columns, idx_t width);
 
-// A vector of `count` structs with these fields, of the type of the elements of `lists`.
+// A vector of `count` structs that shares these fields.
+Vector Structs(const duckdb::LogicalType& type, const std::vector<const Vector*>& fields,
+               idx_t count);
+// The same, of the type of the elements of `lists`.
 Vector ElementStructs(const Vector& lists, const std::vector<const Vector*>& fields, idx_t count);
 
 // Makes `elements` the child of a list vector, without copying them.
 void SetElements(Vector& lists, const Vector& elements);
+
+Vector IntVector(const std::vector<int32_t>& numbers);
 
 // Gives `result` the same ranges as `source`, for elements that correspond one to one.
 void CopyRanges(const Vector& source, idx_t count, Vector& result);
@@ -121,7 +127,7 @@ class TextColumn {
  public:
   TextColumn();
 
-  void Add(std::string_view text) { texts_.push_back(heap_->AddBlob(text.data(), text.size())); }
+  void Add(std::string_view text) { texts_.push_back(CopyString(text, *heap_)); }
   void AddOrNull(std::optional<std::string_view> text) {
     if (!text) nulls_.push_back(texts_.size());
     Add(text.value_or(""));

@@ -53,7 +53,8 @@ KernelPtr SubstrKernel(size_t arguments) {
 Binding BindSubstr(const Call& call) {
   ExpectCount(call, 2, 3);
   const size_t count = call.arguments.size();
-  if (call.arguments[0].type.Is(kBinary)) {
+  // Hive resolves a bare NULL to the binary overload.
+  if (call.arguments[0].type.Is(kBinary) || call.arguments[0].type.Is(kVoid)) {
     return Strict(Match(call, {kBinary, kBigInt, kBigInt}, 1), kBinary,
                   SubstrKernel<SubstrOfBytes>(count));
   }

@@ -235,7 +235,6 @@ Binding BindInterval(const Call& call) {
   static constexpr std::pair<string_view, int64_t> kUnits[] = {{"year", 12},
                                                                {"month", 1},
                                                                {"year to month", 1},
-                                                               {"week", 7 * kNanosPerDay},
                                                                {"day", kNanosPerDay},
                                                                {"hour", kNanosPerHour},
                                                                {"minute", kNanosPerMinute},
@@ -266,7 +265,7 @@ void AddIntervals(std::vector<Function>& functions) {
   functions.push_back(
       {.name = "internal_interval",
        .signature = "INTERVAL value unit",
-       .doc = "An interval of YEAR, MONTH, WEEK, DAY, HOUR, MINUTE, SECOND, YEAR TO MONTH or DAY "
+       .doc = "An interval of YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, YEAR TO MONTH or DAY "
               "TO SECOND. The value is a literal, or an expression in parentheses.",
        .examples = {{"INTERVAL (1 + 1) DAY", "2 00:00:00.000000000"},
                     {"INTERVAL '1-6' YEAR TO MONTH", "1-6"}},

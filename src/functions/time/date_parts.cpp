@@ -1,8 +1,10 @@
 // Functions that take a part of a date or a time, or round it down.
 
+#include "common/strings.h"
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
 #include "types/date_fields.h"
+#include "types/datetime_text.h"
 
 namespace skep {
 namespace {
@@ -28,12 +30,28 @@ KernelPtr IntervalPart(int64_t unit, int64_t modulus) {
   return PerRow([=](Int128 nanos) { return static_cast<int32_t>(nanos / unit % modulus); });
 }
 
+// A timestamp, or a time of day alone.
+std::optional<Int128> ParseClock(std::string_view text) {
+  text = Trim(text);
+  if (text.find(':') == 2) return ParseTimestamp(fmt::format("1970-01-01T{}", text));
+  return ParseTimestampIgnoringZone(text);
+}
+
 template <int64_t kUnit, int64_t kModulus>
 Binder ClockPart() {
   const auto of_timestamp = [](Int128 timestamp) {
     return static_cast<int32_t>(SplitNanos(timestamp, kUnit * kModulus).nanos / kUnit);
   };
-  return Part(kTimestamp, PerRow(of_timestamp), kDayTimeInterval, IntervalPart(kUnit, kModulus));
+  const auto of_text = [of_timestamp](std::string_view text) {
+    const std::optional<Int128> timestamp = ParseClock(text);
+    return timestamp ? std::optional(of_timestamp(*timestamp)) : std::nullopt;
+  };
+  return [=](const Call& call) {
+    ExpectCount(call, 1);
+    if (call.arguments[0].type.IsText()) return Strict({}, kInt, PerRow(of_text));
+    return Part(kTimestamp, PerRow(of_timestamp), kDayTimeInterval,
+                IntervalPart(kUnit, kModulus))(call);
+  };
 }
 
 using Flooring = Int128 (*)(Int128 timestamp);

@@ -98,7 +98,10 @@ Binding BindTextToUnixTime(const Call& call) {
   return Strict(types, kBigInt,
                 PerRow([zone = dialect.zone](string_view text) -> std::optional<int64_t> {
                   const std::optional<Int128> timestamp = ParseTimestamp(text);
-                  if (!timestamp) return std::nullopt;
+                  // Timestamp.valueOf needs a time of day, with seconds unless it follows a T.
+                  const bool has_time =
+                      std::ranges::count(text, ':') == 2 || text.find('T') != string_view::npos;
+                  if (!timestamp || !has_time) return std::nullopt;
                   return SecondsOf(zone.ToInstant(*timestamp));
                 }));
 }

@@ -69,7 +69,7 @@ TEST(DatePattern, ReadsWhatItPrints) {
     const std::string offset = style == DateDialect::Style::kSimple ? "XXX" : "XXXXX";
     const std::string fields =
         *rc::gen::element<std::string>("yyyy-MM-dd HH:mm:ss.SSS", "yyyyMMddHHmmssSSS",
-                                       "EEEE, d MMM yyyy G h:m:s.SSS a", "y D k m s SSS");
+                                       "EEEE, d MMM yyyy G h:m:s.SSS a", "yyyy D k m s SSS");
     DatePattern pattern(fields + offset, {.style = style, .zone = zone});
     std::string text;
     pattern.Format(Int128{millis} * kNanosPerMilli, text);

@@ -3,6 +3,7 @@
 #include <arrow/util/compression.h>
 #include <libdeflate.h>
 #include <lz4.h>
+#include <snappy.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -12,7 +13,6 @@
 #include <stdexcept>
 
 #include "common/error.h"
-#include "formats/snappy_decoder.h"
 
 namespace orc {
 // liborc exports its LZO decoder but installs no header for it.
@@ -68,9 +68,12 @@ size_t FromGzip(std::string_view input, std::span<char> output) {
 }
 
 size_t FromSnappy(std::string_view input, std::span<char> output) {
-  const std::optional<size_t> written = DecompressSnappy(input, output);
-  if (!written) ThrowDamaged("Snappy");
-  return *written;
+  size_t size = 0;
+  if (!snappy::GetUncompressedLength(input.data(), input.size(), &size) || size > output.size() ||
+      !snappy::RawUncompress(input.data(), input.size(), output.data())) {
+    ThrowDamaged("Snappy");
+  }
+  return size;
 }
 
 size_t FromLz4(std::string_view input, std::span<char> output) {

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "formats/snappy_decoder.h"
-
 namespace skep::parquet_format {
 namespace {
 
@@ -175,10 +173,6 @@ SharedBytes PageReader::ReadBody(const Page& page) {
 SharedBytes PageReader::Expand(SharedBytes stored, size_t size) const {
   if (chunk_.codec == Codec::kNone) return stored;
   if (size == 0) return {};
-  if (chunk_.codec == Codec::kSnappy) {
-    const std::optional<std::string_view> literal = SnappyLiteral(stored.view);
-    if (literal && literal->size() == size) return {*literal, std::move(stored.owner)};
-  }
   if (size > stored.view.size() * MaxExpansion(chunk_.codec)) {
     ThrowCorrupt("a page claims more bytes than its compressed ones can hold");
   }

@@ -8,6 +8,22 @@ namespace {
 
 constexpr size_t kMostNestedExpansions = 64;
 
+void FindRepeatedDraws(const Typed& expression, std::map<const plan::Expression*, int>& uses,
+                       TypedList& repeated) {
+  if (!expression->deterministic) {
+    if (++uses[expression.get()] == 2) repeated.push_back(expression);
+    return;
+  }
+  for (const Typed& child : expression->children) FindRepeatedDraws(child, uses, repeated);
+}
+
+Typed Replace(const Typed& expression, const Typed& part, const Typed& replacement) {
+  if (expression == part) return replacement;
+  plan::Expression copy = *expression;
+  for (Typed& child : copy.children) child = Replace(child, part, replacement);
+  return copy.children == expression->children ? expression : MakeExpression(std::move(copy));
+}
+
 // Hive's clock counts milliseconds.
 Int128 Now() {
   const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
@@ -67,7 +83,21 @@ plan::SortKey Analysis::SortKey(const Typed& expression, const sql::SortKey& key
           key.nulls_first.value_or(key.descending == nulls_are_highest)};
 }
 
-plan::NodePtr Filter(plan::NodePtr input, Typed condition) {
+plan::NodePtr Analysis::DrawOnce(plan::NodePtr input, std::span<Typed> expressions) {
+  for (Typed& expression : expressions) {
+    std::map<const plan::Expression*, int> uses;
+    TypedList repeated;
+    FindRepeatedDraws(expression, uses, repeated);
+    for (const Typed& draw : repeated) {
+      input = Extend(std::move(input), {draw}, std::span(&draw->name, 1));
+      expression = Replace(expression, draw, plan::Reference(input->columns.back()));
+    }
+  }
+  return input;
+}
+
+plan::NodePtr Analysis::Filter(plan::NodePtr input, Typed condition) {
+  input = DrawOnce(std::move(input), std::span(&condition, 1));
   std::vector<plan::Column> columns = input->columns;
   return plan::MakeNode(plan::Filter{std::move(condition)}, {std::move(input)}, std::move(columns));
 }

@@ -45,6 +45,10 @@ class Analysis {
                        std::span<const std::string> names);
   // The columns of `input`, cast to the types and under the same names.
   plan::NodePtr CastColumns(const plan::NodePtr& input, std::span<const Type> types);
+  // BETWEEN, IN, CASE and nullif repeat their operand, but a rand() in it must be drawn once. This
+  // adds such calls to `input` as columns, and makes the expressions use those.
+  plan::NodePtr DrawOnce(plan::NodePtr input, std::span<Typed> expressions);
+  plan::NodePtr Filter(plan::NodePtr input, Typed condition);
   plan::SortKey SortKey(const Typed& expression, const sql::SortKey& key) const;
 
   // Its database is a view's own while that view is being expanded.
@@ -62,7 +66,6 @@ class Analysis {
   plan::ColumnId next_column_ = 0;
 };
 
-plan::NodePtr Filter(plan::NodePtr input, Typed condition);
 TypedList References(std::span<const plan::Column> columns);
 // The plan's columns under one alias, renamed if `names` has any.
 Source Name(plan::NodePtr plan, const std::string& alias, std::span<const sql::Identifier> names);

@@ -1,6 +1,7 @@
 #include "analyzer/expression_builder.h"
 
 #include <algorithm>
+#include <map>
 
 #include "common/error.h"
 #include "functions/intrinsics.h"
@@ -22,6 +23,30 @@ std::vector<Argument> AsArguments(const TypedList& expressions) {
   return arguments;
 }
 
+// Turns `c = 1 OR c = 2` into `c IN (1, 2)`: generated SQL has thousands of such terms, and the
+// engine takes quadratic time to plan them.
+TypedList GatherEqualities(const TypedList& conditions) {
+  TypedList others;
+  std::map<plan::ColumnId, TypedList> equalities;
+  for (const Typed& condition : conditions) {
+    const bool gathers = condition->kind == ExpressionKind::kCompare &&
+                         condition->comparison == plan::Comparison::kEqual &&
+                         condition->children[0]->kind == ExpressionKind::kColumn &&
+                         condition->children[1]->IsConstant();
+    (gathers ? equalities[condition->children[0]->column] : others).push_back(condition);
+  }
+  TypedList gathered;
+  for (const auto& [column, tests] : equalities) {
+    TypedList list = {tests[0]->children[0]};
+    for (const Typed& test : tests) list.push_back(test->children[1]);
+    gathered.push_back(tests.size() == 1 ? tests[0]
+                                         : MakeExpression({ExpressionKind::kIn, TypeKind::kBoolean,
+                                                           std::move(list)}));
+  }
+  gathered.insert(gathered.end(), others.begin(), others.end());
+  return gathered;
+}
+
 bool Is(const Typed& condition, bool value) {
   return condition->IsConstant() && !condition->value.IsNull() &&
          condition->value.boolean() == value;
@@ -30,6 +55,16 @@ bool Is(const Typed& condition, bool value) {
 }  // namespace
 
 Typed MakeExpression(plan::Expression expression) {
+  // nullif, BETWEEN and macros repeat their arguments, so nesting them can double the size each
+  // time.
+  constexpr size_t kMostNodes = 1'000'000;
+  expression.size = 1;
+  for (const Typed& child : expression.children) expression.size += child->size;
+  if (expression.size > kMostNodes) {
+    throw Error(ErrorCode::kLimitExceeded, "This expression expands to more than {} terms",
+                kMostNodes)
+        .Remedy("Compute its repeated parts in a subquery.");
+  }
   return std::make_shared<plan::Expression>(std::move(expression));
 }
 
@@ -144,7 +179,7 @@ Typed ExpressionBuilder::And(const TypedList& conditions) {
 }
 
 Typed ExpressionBuilder::Or(const TypedList& conditions) {
-  return Connect(ExpressionKind::kOr, conditions);
+  return Connect(ExpressionKind::kOr, GatherEqualities(conditions));
 }
 
 Typed ExpressionBuilder::Not(const Typed& condition) {

@@ -158,6 +158,9 @@ Typed Grouping::Rewrite(const Typed& expression) const {
 
 plan::NodePtr Grouping::Apply(plan::NodePtr input) {
   if (key_columns_.empty() && total_columns_.empty()) AddTotal({}, TypeKind::kBigInt, "count");
+  input = analysis_.DrawOnce(std::move(input), aggregate_.keys);
+  for (plan::Total& total : aggregate_.totals)
+    input = analysis_.DrawOnce(std::move(input), total.inputs);
   if (set_id_) {
     // Keys that differ only in their Hive type would look alike to the engine.
     const std::vector<std::string> names(key_columns_.size(), "key");

@@ -148,7 +148,7 @@ class InsertAnalyzer {
         }
       }
     }
-    return checks.empty() ? rows : Filter(rows, Build::And(checks));
+    return checks.empty() ? rows : analysis_.Filter(rows, Build::And(checks));
   }
 
   // Hive sorts a bucket with NULL lowest, whatever hive.default.nulls.last says.

@@ -31,7 +31,8 @@ class SelectAnalyzer {
 
   // Without `ordering`, the SELECT's rows are neither sorted nor limited.
   Block Analyze(const sql::Query* ordering, const InsertSlots* slots) {
-    if (select_.where) plan_ = Filter(plan_, In({.name = "WHERE"}).Condition(*select_.where));
+    if (select_.where)
+      plan_ = analysis_.Filter(plan_, In({.name = "WHERE"}).Condition(*select_.where));
     if (select_.group_by) {
       grouping_.SetKeys(*select_.group_by,
                         [&](const sql::Expression& key) { return GroupKey(key); });
@@ -51,9 +52,9 @@ class SelectAnalyzer {
       throw Error(ErrorCode::kSemantic, "HAVING needs GROUP BY or an aggregate")
           .At(select_.having->position);
     }
-    if (having) plan_ = Filter(plan_, rewrite(having));
+    if (having) plan_ = analysis_.Filter(plan_, rewrite(having));
     if (!windows_.IsEmpty()) plan_ = windows_.Apply(plan_, rewrite);
-    if (qualify) plan_ = Filter(plan_, rewrite(qualify));
+    if (qualify) plan_ = analysis_.Filter(plan_, rewrite(qualify));
     for (Item& item : items_) item.value = rewrite(item.value);
     for (plan::SortKey& key : keys) key.expression = rewrite(key.expression);
     return Finish(std::move(keys), ordering);
@@ -253,6 +254,7 @@ class SelectAnalyzer {
         key.expression = add_output(key.expression, plan::ToString(*key.expression));
       }
     }
+    plan_ = analysis_.DrawOnce(plan_, project.expressions);
     plan::NodePtr plan = plan::MakeNode(std::move(project), {plan_}, columns);
     if (select_.distinct) {
       plan = plan::MakeNode(plan::Aggregate{.keys = References(columns)}, {plan}, columns);

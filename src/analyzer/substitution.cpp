@@ -35,7 +35,7 @@ Typed Substitution::Apply(const Typed& expression,
   if (expression->kind == plan::ExpressionKind::kColumn) return leftover(expression);
   plan::Expression copy = *expression;
   for (Typed& child : copy.children) child = Apply(child, leftover);
-  return MakeExpression(std::move(copy));
+  return copy.children == expression->children ? expression : MakeExpression(std::move(copy));
 }
 
 }  // namespace skep

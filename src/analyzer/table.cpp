@@ -55,10 +55,12 @@ Source ExpandView(Analysis& analysis, const Table& view, const std::string& alia
     const std::vector<std::string>& original = view.view_column_names;
     const bool changed = !std::ranges::equal(rows->columns, original, {}, &plan::Column::name);
     for (size_t i = 0; i < declared.size(); ++i) {
-      const auto column = changed ? std::ranges::find(rows->columns, original.at(i), &plan::Column::name)
-                                  : rows->columns.begin() + static_cast<ptrdiff_t>(i);
+      const auto column =
+          changed ? std::ranges::find(rows->columns, original.at(i), &plan::Column::name)
+                  : rows->columns.begin() + static_cast<ptrdiff_t>(i);
       if (column == rows->columns.end()) {
-        throw Error(ErrorCode::kSchemaMismatch, "Its query does not have the column '{}'", original[i]);
+        throw Error(ErrorCode::kSchemaMismatch, "Its query does not have the column '{}'",
+                    original[i]);
       }
       values.push_back(plan::Reference(*column));
       names.push_back(declared[i].name);
@@ -139,8 +141,8 @@ plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableS
   const Typed bucket = build.CallFunction(
       "%", {build.CallFunction("&", {hash, integer(std::numeric_limits<int32_t>::max())}),
             integer(sample.buckets)});
-  return Filter(source.plan,
-                build.Compare(plan::Comparison::kEqual, bucket, integer(sample.bucket - 1)));
+  return analysis.Filter(
+      source.plan, build.Compare(plan::Comparison::kEqual, bucket, integer(sample.bucket - 1)));
 }
 
 }  // namespace

@@ -21,6 +21,32 @@ namespace skep {
 using duckdb::ConstantExpression;
 using duckdb::make_uniq;
 
+namespace {
+
+// The optimizer sees through a few rows of expressions, but binds each of them slowly.
+constexpr size_t kMostRowsAsExpressions = 16;
+
+Lowering::Rows Collect(const plan::Node& node, const plan::Values& values) {
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const plan::Column& column : node.columns) types.push_back(PhysicalType(column.type));
+  auto rows = make_uniq<duckdb::ColumnDataCollection>(duckdb::Allocator::DefaultAllocator(), types);
+  for (size_t first = 0; first < values.rows.size(); first += kBatchRows) {
+    const idx_t count = std::min<idx_t>(kBatchRows, values.rows.size() - first);
+    DataChunk chunk;
+    chunk.Initialize(duckdb::Allocator::DefaultAllocator(), types);
+    chunk.SetChildCardinality(count);
+    for (idx_t row = 0; row < count; ++row) {
+      for (size_t i = 0; i < types.size(); ++i) {
+        WriteValue(values.rows[first + row][i]->value, node.columns[i].type, row, chunk.data[i]);
+      }
+    }
+    rows->Append(chunk);
+  }
+  return rows;
+}
+
+}  // namespace
+
 duckdb::unique_ptr<duckdb::SelectStatement> Lowering::Statement(const plan::Node& root) {
   auto statement = LowerSubquery(root);
   statement->node->cte_map = std::move(shared_queries_);
@@ -151,9 +177,7 @@ Lowering::TableRef Lowering::LowerFrom(const plan::Node& node) {
   } else if (const auto* shared = std::get_if<plan::SharedQuery>(&node.op)) {
     table = LowerSharedQuery(*shared);
   } else if (std::holds_alternative<plan::Script>(node.op)) {
-    duckdb::vector<duckdb::Identifier> names;
-    for (const plan::Column& column : node.columns) names.push_back(Name(column));
-    table = make_uniq<duckdb::ColumnDataRef>(run_script_(node), std::move(names));
+    table = LowerRows(node, run_script_(node));
   } else {
     table = make_uniq<duckdb::SubqueryRef>(LowerSubquery(node));
   }
@@ -170,7 +194,20 @@ Lowering::TableRef Lowering::LowerScan(const plan::Scan& scan) {
   return table;
 }
 
+Lowering::TableRef Lowering::LowerRows(const plan::Node& node, Rows rows) {
+  duckdb::vector<duckdb::Identifier> names;
+  for (const plan::Column& column : node.columns) names.push_back(Name(column));
+  return make_uniq<duckdb::ColumnDataRef>(std::move(rows), std::move(names));
+}
+
 Lowering::TableRef Lowering::LowerValues(const plan::Node& node, const plan::Values& values) {
+  const auto is_constant = [](const auto& row) {
+    return std::ranges::all_of(row, &plan::Expression::IsConstant);
+  };
+  if (values.rows.size() > kMostRowsAsExpressions &&
+      std::ranges::all_of(values.rows, is_constant)) {
+    return LowerRows(node, Collect(node, values));
+  }
   auto list = make_uniq<duckdb::ExpressionListRef>();
   for (const auto& row : values.rows) list->values.push_back(Lower(row));
   for (const plan::Column& column : node.columns) {

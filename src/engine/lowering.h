@@ -17,9 +17,9 @@ namespace skep {
 // Column n is called cn everywhere, and no text of the user's becomes a name.
 class Lowering {
  public:
+  using Rows = duckdb::unique_ptr<duckdb::ColumnDataCollection>;
   // Runs a Script node to its end, and gives the rows that it produced.
-  using ScriptRunner =
-      std::function<duckdb::unique_ptr<duckdb::ColumnDataCollection>(const plan::Node&)>;
+  using ScriptRunner = std::function<Rows(const plan::Node&)>;
 
   Lowering(QueryState& state, ScriptRunner run_script)
       : state_(state), run_script_(std::move(run_script)) {}
@@ -45,6 +45,7 @@ class Lowering {
   void AddOrderAndLimit(const plan::Sort& sort, duckdb::SelectNode& select);
   TableRef LowerFrom(const plan::Node& node);
   TableRef LowerScan(const plan::Scan& scan);
+  static TableRef LowerRows(const plan::Node& node, Rows rows);
   TableRef LowerValues(const plan::Node& node, const plan::Values& values);
   TableRef LowerSharedQuery(const plan::SharedQuery& shared);
   TableRef LowerJoin(const plan::Node& node, const plan::Join& join);

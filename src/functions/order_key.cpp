@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <set>
 
 #include "functions/declare.h"
 #include "vector/per_row.h"
@@ -26,12 +27,20 @@ void AppendKey(const Value& value, const Type& type, std::string& key) {
     const int64_t tag = value.items()[0].integer();
     key += static_cast<char>(tag);
     AppendKey(value.items()[1], type.child(tag), key);
+  } else if (type.Is(kMap)) {
+    // The order of a map's entries does not count.
+    std::set<std::string> entries;
+    for (const Value& entry : value.items()) {
+      std::string bytes;
+      AppendKey(entry.items()[0], type.child(0), bytes);
+      AppendKey(entry.items()[1], type.child(1), bytes);
+      entries.insert(std::move(bytes));
+    }
+    for (const std::string& entry : entries) key += entry;
+    key += kEnd;
   } else if (type.IsNested()) {
     for (size_t i = 0; i < value.items().size(); ++i) {
-      const Value& item = value.items()[i];
-      if (type.Is(kMap)) AppendKey(item.items()[0], type.child(0), key);
-      const size_t child = type.Is(kStruct) ? i : type.children().size() - 1;
-      AppendKey(type.Is(kMap) ? item.items()[1] : item, type.child(child), key);
+      AppendKey(value.items()[i], type.child(type.Is(kStruct) ? i : 0), key);
     }
     key += kEnd;
   } else if (type.Is(kBoolean)) {

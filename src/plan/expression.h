@@ -77,6 +77,9 @@ struct Expression {
   bool propagates_null = false;
   bool may_fail = false;
 
+  // Its nodes, with a shared child counted each time, as the engine will see them.
+  size_t size = 1;
+
   bool IsConstant() const { return kind == ExpressionKind::kConstant; }
 };
 

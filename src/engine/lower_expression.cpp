@@ -11,7 +11,7 @@
 
 #include "engine/call_function.h"
 #include "engine/lowering.h"
-#include "engine/wide_sum.h"
+#include "engine/totals.h"
 
 namespace skep {
 namespace {
@@ -50,9 +50,9 @@ const char* AggregateName(const plan::Total& total) {
     case Accumulator::kSetOfValues:
       return "list";
     case Accumulator::kVariancePopulation:
-      return "var_pop";
+      return kPopulationVarianceFunction;
     case Accumulator::kVarianceSample:
-      return "var_samp";
+      return kSampleVarianceFunction;
     case Accumulator::kCovariancePopulation:
       return "covar_pop";
     case Accumulator::kCovarianceSample:

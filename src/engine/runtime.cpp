@@ -10,7 +10,7 @@
 #include "common/parallel.h"
 #include "engine/call_function.h"
 #include "engine/scan/scan_function.h"
-#include "engine/wide_sum.h"
+#include "engine/totals.h"
 
 namespace skep {
 namespace {
@@ -83,7 +83,8 @@ duckdb::DuckDB& Runtime::Database(const Settings& settings) {
   duckdb::ExtensionLoader loader(*database_->instance, "skep");
   loader.RegisterFunction(CallFunction());
   loader.RegisterFunction(ConstantFunction());
-  loader.RegisterFunction(WideSumFunction());
+  for (duckdb::AggregateFunction& total : TotalFunctions())
+    loader.RegisterFunction(std::move(total));
   loader.RegisterFunction(ScanFunction());
   return *database_;
 }

@@ -3,6 +3,7 @@
 #include "functions/declare.h"
 #include "types/calendar.h"
 #include "types/cast.h"
+#include "types/value_text.h"
 
 namespace skep {
 namespace {
@@ -17,9 +18,20 @@ bool MixesTimeAndNumber(const Type& from, const Type& to) {
   return from.IsTemporal() && (to.IsInteger() || to.IsFloating() || to.Is(kBoolean));
 }
 
+KernelPtr PrintingKernel(const Type& type, const TimeZone& zone) {
+  return PerValueRow({type}, kString, [=](std::span<const Value> row) {
+    if (row[0].IsNull()) return Value();
+    std::string text;
+    AppendCell(row[0], type, zone, text);
+    return Value::Bytes(std::move(text));
+  });
+}
+
 }  // namespace
 
 Binding BindCast(const Type& from, const Type& to, const CallContext& context) {
+  // Only a query may ask for this; a file whose column is nested does not match a STRING.
+  if (from.IsNested() && to.Is(kString)) return Strict({}, to, PrintingKernel(from, context.zone));
   if (!CanCast(from, to)) {
     throw Error(ErrorCode::kWrongArguments, "Cannot cast {} to {}", from, to);
   }

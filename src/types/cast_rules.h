@@ -53,18 +53,18 @@ inline double SecondsOf(Int128 nanos) {
 // Cuts digits past the nanosecond; nullopt if the milliseconds do not fit 64 bits.
 std::optional<Int128> TimestampOfSeconds(Int128 unscaled, int scale);
 
-// A TIMESTAMP becomes a number by way of the session's zone (UDFUtils.getTimestampTZFromTimestamp).
+// A TIMESTAMP becomes a number as if in UTC. That is Hive's vectorized answer; its row mode uses
+// the session's zone, and loses the fraction.
 template <typename Use>
-auto ToBoolean(const Type& from, const TimeZone& zone, Use use) {
+auto ToBoolean(const Type& from, Use use) {
   if (from.IsText()) return use([](std::string_view text) { return TextToBoolean(text); });
   if (from.IsFloating()) return use([](double value) { return value != 0; });
   if (from.IsInteger()) return use([](int64_t value) { return value != 0; });
-  if (from.Is(kDecimal)) return use([](Int128 value) { return value != 0; });
-  return use([zone](Int128 timestamp) { return zone.ToInstant(timestamp) != 0; });
+  return use([](Int128 value) { return value != 0; });
 }
 
 template <typename T, typename Use>
-auto ToInteger(const Type& from, const TimeZone& zone, Use use) {
+auto ToInteger(const Type& from, Use use) {
   if (from.Is(kBoolean)) return use([](bool value) { return static_cast<T>(value); });
   if (from.IsInteger()) return use([](int64_t value) { return static_cast<T>(value); });
   if (from.IsFloating()) {
@@ -74,17 +74,21 @@ auto ToInteger(const Type& from, const TimeZone& zone, Use use) {
   if (from.IsText()) {
     return use([](std::string_view text) { return ParseIntegerAs<T>(WithoutOuterSpaces(text)); });
   }
+  if (from.Is(kDecimal) && from.precision() <= Type::kMaxShortPrecision) {
+    return use([one = static_cast<int64_t>(PowerOfTen(from.scale()))](int64_t value) {
+      return IfInRange<T>(value / one);
+    });
+  }
   if (from.Is(kDecimal)) {
     return use(
         [one = PowerOfTen(from.scale())](Int128 value) { return IfInRange<T>(value / one); });
   }
-  return use([zone](Int128 timestamp) {
-    return IfInRange<T>(SplitNanos(zone.ToInstant(timestamp), kNanosPerSecond).whole);
-  });
+  return use(
+      [](Int128 timestamp) { return IfInRange<T>(SplitNanos(timestamp, kNanosPerSecond).whole); });
 }
 
 template <typename T, typename Use>
-auto ToReal(const Type& from, const TimeZone& zone, Use use) {
+auto ToReal(const Type& from, Use use) {
   constexpr bool kIsFloat = std::is_same_v<T, float>;
   if (from.Is(kBoolean)) return use([](bool value) { return static_cast<T>(value); });
   if (from.IsInteger()) return use([](int64_t value) { return static_cast<T>(value); });
@@ -107,7 +111,7 @@ auto ToReal(const Type& from, const TimeZone& zone, Use use) {
       }
     });
   }
-  return use([zone](Int128 value) { return static_cast<T>(SecondsOf(zone.ToInstant(value))); });
+  return use([](Int128 value) { return static_cast<T>(SecondsOf(value)); });
 }
 
 template <typename Use>
@@ -220,19 +224,19 @@ template <typename Use>
 auto WithCastRule(const Type& from, const Type& to, const TimeZone& zone, Use use) {
   switch (to.kind()) {
     case kBoolean:
-      return ToBoolean(from, zone, use);
+      return ToBoolean(from, use);
     case kTinyInt:
-      return ToInteger<int8_t>(from, zone, use);
+      return ToInteger<int8_t>(from, use);
     case kSmallInt:
-      return ToInteger<int16_t>(from, zone, use);
+      return ToInteger<int16_t>(from, use);
     case kInt:
-      return ToInteger<int32_t>(from, zone, use);
+      return ToInteger<int32_t>(from, use);
     case kBigInt:
-      return ToInteger<int64_t>(from, zone, use);
+      return ToInteger<int64_t>(from, use);
     case kFloat:
-      return ToReal<float>(from, zone, use);
+      return ToReal<float>(from, use);
     case kDouble:
-      return ToReal<double>(from, zone, use);
+      return ToReal<double>(from, use);
     case kDecimal:
       return ToDecimal(from, to.precision(), to.scale(), use);
     case kBinary:

@@ -56,8 +56,24 @@ std::optional<Real> ParseReal(std::string_view text) {
   return value && negative ? -*value : value;
 }
 
+// Java 17 (FloatingDecimal) prints a whole number below 2^63 in full, but for as many digits as its
+// spare bits make meaningless. That can be more than would read back: 2e13F is 1.99999997E13.
+ShortestDigits WholeDigits(int64_t value, int significant_bits) {
+  auto magnitude = static_cast<uint64_t>(std::abs(value));
+  const int spare_bits = static_cast<int>(std::bit_width(magnitude)) - significant_bits - 2;
+  int exponent = 0;
+  uint64_t unit = 1;
+  for (; spare_bits > 0 && unit * 10 <= uint64_t{1} << spare_bits; unit *= 10) ++exponent;
+  magnitude = (magnitude + unit / 2) / unit;
+  for (; magnitude != 0 && magnitude % 10 == 0; magnitude /= 10) ++exponent;
+  return {static_cast<int64_t>(value < 0 ? -magnitude : magnitude), exponent};
+}
+
 template <typename Real>
 ShortestDigits Shortest(Real value) {
+  if (std::abs(value) < Real{0x1p63} && value == std::trunc(value)) {
+    return WholeDigits(static_cast<int64_t>(value), std::numeric_limits<Real>::digits);
+  }
   std::array<char, 32> buffer;
   char* const limit = buffer.data() + buffer.size();
   const Real magnitude = std::abs(value);

@@ -34,7 +34,8 @@ void AppendInteger(int64_t value, std::string& out);
 void AppendDouble(double value, std::string& out);
 void AppendFloat(float value, std::string& out);
 
-// The fewest digits that read back as a finite number, which is digits * 10^exponent.
+// The digits that Java prints for a finite number, which is digits * 10^exponent: the fewest that
+// read back, but for large whole numbers.
 struct ShortestDigits {
   int64_t digits = 0;
   int exponent = 0;

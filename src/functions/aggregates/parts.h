@@ -8,7 +8,7 @@
 namespace skep {
 
 // Checks that an argument is a number, a string or a TIMESTAMP, and returns the type to cast it to.
-// A TIMESTAMP stays as it is, since casting it would need a setting and bring in the zone.
+// A TIMESTAMP stays as it is, since a setting may forbid casting it.
 Type MeasurableType(const Call& call, size_t index);
 // The first argument, of its MeasurableType, as an input of DOUBLE.
 AggregateInput AsDouble(const Type& measurable);

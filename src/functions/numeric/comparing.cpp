@@ -11,13 +11,15 @@
 namespace skep {
 namespace {
 
-// The type in which the first `count` arguments compare.
+// The type in which the first `count` arguments compare: failing that the one they share, or
+// DOUBLE.
 Type ComparisonType(const Call& call, size_t count) {
-  Type common;
-  for (size_t i = 0; i < count; ++i) {
-    common = CommonTypeForComparison(common, ExpectPrimitive(call, i)).value_or(kDouble);
+  for (const auto rule : {CommonTypeForComparison, CommonType}) {
+    std::optional<Type> common = Type();
+    for (size_t i = 0; i < count && common; ++i) common = rule(*common, ExpectPrimitive(call, i));
+    if (common) return *common;
   }
-  return common;
+  return kDouble;
 }
 
 template <typename T>

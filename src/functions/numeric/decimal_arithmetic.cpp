@@ -120,22 +120,25 @@ KernelPtr UncheckedProduct() {
 
 // The product of two 64-bit numbers always has fewer than 39 digits.
 template <typename Left, typename Right>
-KernelPtr CheckedProduct(int dropped) {
-  return PerRow([dropped](Left a, Right b) -> MaybeDecimal {
+KernelPtr CheckedProduct(int scale, int dropped) {
+  if (scale > kMaxDigits) {
+    return PerRow([=](Left a, Right b) { return wide_decimal::Multiply(a, b, scale, dropped); });
+  }
+  return PerRow([=](Left a, Right b) -> MaybeDecimal {
     Int128 product = 0;
     if (FitsInt64(a) && FitsInt64(b)) [[likely]] {
       product = Int128{static_cast<int64_t>(a)} * static_cast<int64_t>(b);
     } else if (__builtin_mul_overflow(a, b, &product) || !FitsPrecision(product, kMaxDigits)) {
-      return wide_decimal::Multiply(a, b, dropped);
+      return wide_decimal::Multiply(a, b, scale, dropped);
     }
     return dropped == 0 ? product : DropDigits(product, dropped);
   });
 }
 
 template <typename Left, typename Right>
-KernelPtr LongProduct(int precision, int dropped) {
+KernelPtr LongProduct(int precision, int scale, int dropped) {
   return precision <= kMaxDigits ? UncheckedProduct<Int128, Left, Right>()
-                                 : CheckedProduct<Left, Right>(dropped);
+                                 : CheckedProduct<Left, Right>(scale, dropped);
 }
 
 KernelPtr RemainderKernel(const Operand& left, const Operand& right, int precision,
@@ -180,19 +183,20 @@ Binding BindDecimalMultiply(const Call& call) {
   const Operand left = OperandOf(call.arguments[0]);
   const Operand right = OperandOf(call.arguments[1]);
   const int precision = left.precision + right.precision + 1;
-  const Type result = Adjusted(precision, left.scale + right.scale);
-  const int dropped = left.scale + right.scale - result.scale();
+  const int scale = left.scale + right.scale;
+  const Type result = Adjusted(precision, scale);
+  const int dropped = scale - result.scale();
   if (precision <= Type::kMaxShortPrecision) {
     return Strict({}, result, UncheckedProduct<int64_t, int64_t, int64_t>());
   }
   if (left.is_short) {
     return Strict({}, result,
-                  right.is_short ? LongProduct<int64_t, int64_t>(precision, dropped)
-                                 : LongProduct<int64_t, Int128>(precision, dropped));
+                  right.is_short ? LongProduct<int64_t, int64_t>(precision, scale, dropped)
+                                 : LongProduct<int64_t, Int128>(precision, scale, dropped));
   }
   return Strict({}, result,
-                right.is_short ? LongProduct<Int128, int64_t>(precision, dropped)
-                               : LongProduct<Int128, Int128>(precision, dropped));
+                right.is_short ? LongProduct<Int128, int64_t>(precision, scale, dropped)
+                               : LongProduct<Int128, Int128>(precision, scale, dropped));
 }
 
 Binding BindDecimalDivide(const Call& call) {

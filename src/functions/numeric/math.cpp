@@ -32,10 +32,16 @@ Binding BindAbs(const Call& call) {
   if (type.precision() > Type::kMaxShortPrecision && type.Is(kDecimal)) {
     return Strict({}, type, PerRow([](Int128 x) { return x < 0 ? -x : x; }));
   }
-  if (type.IsInteger() || type.Is(kDecimal)) {
-    return Strict({}, type.kind() < kInt ? kInt : type,
-                  PerRow([](int64_t x) { return static_cast<int64_t>(Magnitude(x)); }));
-  }
+  const auto absolute = []<typename T>(T /*tag*/) {
+    return PerRow(
+        [](T x) {
+          const auto bits = static_cast<std::make_unsigned_t<T>>(x);
+          return static_cast<T>(x < 0 ? -bits : bits);
+        },
+        RowCalls::kAlsoForNulls);
+  };
+  if (type.Is(kBigInt) || type.Is(kDecimal)) return Strict({}, type, absolute(int64_t{}));
+  if (type.IsInteger()) return Strict({}, kInt, absolute(int32_t{}));
   return Strict({kDouble}, kDouble, PerRow([](double x) { return std::abs(x); }));
 }
 

@@ -37,8 +37,13 @@ std::optional<Int128> Add(Shifted left, Shifted right, int dropped) {
   return RoundedQuotient(Widen(left) + Widen(right), Widen({1, dropped}));
 }
 
-std::optional<Int128> Multiply(Int128 left, Int128 right, int dropped) {
-  return RoundedQuotient(Wide(left) * Wide(right), Widen({1, dropped}));
+std::optional<Int128> Multiply(Int128 left, Int128 right, int scale, int dropped) {
+  const Wide product = Wide(left) * Wide(right);
+  Wide digits = product;
+  for (; scale > Type::kMaxPrecision || !Narrow(digits); --scale, digits /= 10) {
+    if (scale == 0 || digits % 10 != 0) return std::nullopt;
+  }
+  return RoundedQuotient(product, Widen({1, dropped}));
 }
 
 std::optional<Int128> Divide(Shifted dividend, Shifted divisor) {

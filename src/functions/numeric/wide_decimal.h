@@ -16,7 +16,9 @@ struct Shifted {
 
 // These drop the last `dropped` digits of the exact result, rounding half up.
 std::optional<Int128> Add(Shifted left, Shifted right, int dropped);
-std::optional<Int128> Multiply(Int128 left, Int128 right, int dropped);
+// Hive multiplies without rounding first (HiveDecimal.multiply), so this is also nullopt if the
+// exact product, which has `scale`, needs more than 38 digits.
+std::optional<Int128> Multiply(Int128 left, Int128 right, int scale, int dropped);
 
 // The divisor is not zero.
 std::optional<Int128> Divide(Shifted dividend, Shifted divisor);

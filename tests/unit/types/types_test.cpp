@@ -103,6 +103,8 @@ TEST(NumberText, PrintsAsJavaDoes) {
     EXPECT_EQ(Text(AppendDouble, ParseDouble(text).value_or(42)), text);
   }
   EXPECT_EQ(Text(AppendFloat, 0.1F), "0.1");
+  EXPECT_EQ(Text(AppendFloat, 2e13F), "1.99999997E13");
+  EXPECT_EQ(Text(AppendDouble, 1.2345678901234567e18), "1.23456789012345677E18");
   EXPECT_EQ(Text(AppendFloat, 1e-45F), "1.4E-45");
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "vector/physical.h"
+
+// The accumulators for which DuckDB's own do not give Hive's answers.
+namespace skep {
+
+// The sum of 128-bit integers. It is NULL if the total does not fit, where DuckDB's own fails as
+// soon as any running total does not.
+inline constexpr const char* kWideSumFunction = "skep_wide_sum";
+
+// Variances by Hive's recurrence, which rounds differently from DuckDB's.
+inline constexpr const char* kPopulationVarianceFunction = "skep_var_pop";
+inline constexpr const char* kSampleVarianceFunction = "skep_var_samp";
+
+std::vector<duckdb::AggregateFunction> TotalFunctions();
+
+}  // namespace skep

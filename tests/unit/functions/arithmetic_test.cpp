@@ -1,0 +1,94 @@
+#include <gtest/gtest.h>
+
+#include <boost/multiprecision/cpp_int.hpp>
+#include <random>
+
+#include "functions/function.h"
+#include "types/decimal.h"
+
+// The kernels' fast paths, checked against plain arithmetic on unbounded integers.
+namespace skep {
+namespace {
+
+using Exact = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>,
+                                            boost::multiprecision::et_off>;
+
+Exact Ten(int exponent) { return pow(Exact(10), static_cast<unsigned>(exponent)); }
+
+// Binds for columns of the arguments' types, and then runs on their values.
+std::pair<Value, Type> Compute(std::string_view name, const std::vector<Argument>& arguments) {
+  const CallContext context;
+  Call call{.name = name, .context = context};
+  for (const Argument& argument : arguments) call.arguments.push_back({argument.type});
+  const Binding binding = FindFunction(name)->bind(call);
+  return {Evaluate(*binding.kernel, arguments, binding.result), binding.result};
+}
+
+// Short, long and all-nines values, with any number of zeros at the end.
+Argument AnyDecimal(std::mt19937_64& random) {
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  const int precision = below(3) == 0 ? Type::kMaxPrecision : 1 + below(Type::kMaxPrecision);
+  const Int128 limit = PowerOfTen(below(2) == 0 ? precision : 1 + below(precision));
+  Int128 value = static_cast<Int128>((UInt128{random()} << 64 | random()) >> 1) % limit;
+  if (below(8) == 0) value = limit - 1;
+  if (below(3) == 0) value -= value % PowerOfTen(below(precision));
+  return {Type::Decimal(precision, below(precision + 1)),
+          Value::Wide(below(2) == 0 ? value : -value)};
+}
+
+Value Rounded(const Exact& numerator, const Exact& denominator, const Type& type) {
+  if (denominator == 0) return {};
+  const Exact magnitude =
+      (2 * abs(numerator) * Ten(type.scale()) + abs(denominator)) / (2 * abs(denominator));
+  if (magnitude >= Ten(type.precision())) return {};
+  return Value::Wide(magnitude.convert_to<Int128>() * numerator.sign() * denominator.sign());
+}
+
+bool HasAtMost38Digits(Exact unscaled, int scale) {
+  for (; scale > 0 && unscaled % 10 == 0; --scale) unscaled /= 10;
+  return scale <= Type::kMaxPrecision && abs(unscaled) < Ten(Type::kMaxPrecision);
+}
+
+TEST(DecimalOperators, GiveTheExactResultRoundedHalfUp) {
+  std::mt19937_64 random(1);
+  for (int run = 0; run < 2000; ++run) {
+    const Argument left = AnyDecimal(random);
+    const Argument right = AnyDecimal(random);
+    const int scale = left.type.scale() + right.type.scale();
+    // The operands are a / one and b / one.
+    const Exact one = Ten(scale);
+    const Exact a = Exact(left.constant->wide()) * Ten(right.type.scale());
+    const Exact b = Exact(right.constant->wide()) * Ten(left.type.scale());
+    const auto check = [&](std::string_view name, const Exact& over, const Exact& under) {
+      const auto [value, type] = Compute(name, {left, right});
+      ASSERT_TRUE(value == Rounded(over, under, type))
+          << name << " of " << a << " and " << b << " at scale " << scale << " as "
+          << left.type.ToString() << " and " << right.type.ToString();
+    };
+    check("+", a + b, one);
+    check("-", a - b, one);
+    check("*", a * b, HasAtMost38Digits(a * b, 2 * scale) ? one * one : 0);
+    check("/", a, b);
+    check("%", b == 0 ? 0 : a % b, b == 0 ? 0 : one);
+    check("pmod", b == 0 ? 0 : (a % b + b) % b, b == 0 ? 0 : one);
+  }
+}
+
+TEST(Round, RoundsADoubleAsItRoundsItsDigits) {
+  std::mt19937_64 random(2);
+  for (int run = 0; run < 2000; ++run) {
+    // Half of these end in 5, and many of those are ties.
+    const int64_t digits = (static_cast<int64_t>(random() % 2'000'000'000) - 1'000'000'000) * 5;
+    const auto scale = static_cast<int32_t>(random() % 8);
+    const int32_t kept = scale - 1 - static_cast<int32_t>(random() % 2);
+    const Value rounded =
+        Compute("round", {{TypeKind::kDouble, Value::Real(DecimalToDouble(digits, scale))},
+                          {TypeKind::kInt, Value::Integer(kept)}})
+            .first;
+    const Int128 expected = DropDigits(digits, scale - kept) * PowerOfTen(scale - kept);
+    ASSERT_EQ(rounded.real(), DecimalToDouble(expected, scale)) << digits << "e-" << scale;
+  }
+}
+
+}  // namespace
+}  // namespace skep

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/orc/conversion.h"
 #include "tables/delta/table_schema.h"
 #include "types/cast.h"
 
@@ -71,6 +72,10 @@ ColumnAdapter::ColumnAdapter(const Type& in_file, const Field& wanted,
 
 void ColumnAdapter::AdaptPrimitive(const FileLayout& layout) {
   const Type& type = wanted_.type;
+  if (layout.format == &OrcFormat() && request_type_ != type && !layout.strict_types) {
+    cast_ = orc_format::Conversion(request_type_, type);
+    if (cast_) return;
+  }
   keeps_values_ = KeepsEveryValue(request_type_, type);
   identity_ = keeps_values_ && PhysicalType(request_type_) == PhysicalType(type);
   if (identity_) return;

@@ -45,6 +45,8 @@ uint64_t HashBytes(std::string_view bytes) {
 
 // Writers disagree on how to hash the other types.
 std::optional<uint64_t> Hash(const Value& value, const Type& type, const FileTail& tail) {
+  // The C++ writer can hash a TINYINT after it has overwritten it.
+  if (type.Is(TypeKind::kTinyInt) && tail.writer.id == WriterId::kCpp) return std::nullopt;
   if (type.IsInteger()) return HashInteger(value.integer());
   if (type.Is(TypeKind::kDate) && (tail.is_proleptic || value.integer() > kFirstGregorianDay)) {
     return HashInteger(value.integer());
@@ -53,8 +55,8 @@ std::optional<uint64_t> Hash(const Value& value, const Type& type, const FileTai
   return std::nullopt;
 }
 
-// Before 1.6.12 and 1.7.1 the C++ writer hashed integers wrongly, and it was late to record its
-// release. Before 1.8 it also hashed TINYINT values after overwriting them.
+// Before 1.6.12 and 1.7.1 the C++ writer hashed integers wrongly (ORC-1024). Its older files
+// record no release.
 bool HashesLikeJava(const Writer& writer) {
   if (writer.id != WriterId::kCpp) return true;
   return !writer.release.empty() && !writer.release.starts_with("1.6") &&

@@ -63,7 +63,7 @@ std::set<uint64_t> BloomFilterColumns(std::string_view names, const Schema& sche
   std::set<uint64_t> ids;
   for (const std::string_view name : SplitAt(names, ',')) {
     for (size_t i = 0; i < schema.size(); ++i) {
-      // liborc hashes a CHAR's padding from beyond the value.
+      // For a CHAR, liborc hashes whatever follows the value in memory in place of its padding.
       const bool can_hash = !schema[i].type.IsNested() && !schema[i].type.Is(TypeKind::kChar);
       if (can_hash && (Trim(name) == "*" || EqualsIgnoreCase(Trim(name), schema[i].name))) {
         ids.insert(type.getSubtype(i)->getColumnId());

@@ -1,10 +1,8 @@
 #include "formats/orc/stream.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
-#include "formats/inflate/inflate.h"
 #include "formats/orc/proto.h"
 
 namespace skep::orc_format {
@@ -27,12 +25,12 @@ bool Stream::IsProbed(ByteRange range) const {
          range.offset + range.length <= probed_.offset + probed_.length;
 }
 
+std::string_view Stream::Probed(ByteRange range) const {
+  return {probe_.get() + (range.offset - probed_.offset), range.length};
+}
+
 void Stream::ReadRaw(ByteRange range, char* out) const {
-  if (IsProbed(range)) {
-    std::copy_n(probe_.get() + (range.offset - probed_.offset), range.length, out);
-  } else {
-    file_.ReadAt(static_cast<int64_t>(range_.offset + range.offset), {out, range.length});
-  }
+  file_.ReadAt(static_cast<int64_t>(range_.offset + range.offset), {out, range.length});
 }
 
 Stream::Chunk Stream::TakeChunk() {
@@ -50,75 +48,53 @@ Stream::Chunk Stream::TakeChunk() {
   const ByteRange header{next_chunk_, kHeaderSize};
   if (!IsProbed(header)) {
     if (probe_ == nullptr) probe_ = AllocatePooled(kProbeSize);
-    const ByteRange around{next_chunk_, std::min(kProbeSize, left)};
-    ReadRaw(around, probe_.get());
-    probed_ = around;
+    probed_ = {next_chunk_, std::min(kProbeSize, left)};
+    ReadRaw(probed_, probe_.get());
   }
   uint32_t bits = 0;
-  ReadRaw(header, reinterpret_cast<char*>(&bits));
+  std::memcpy(&bits, Probed(header).data(), kHeaderSize);
   const ByteRange body{next_chunk_ + kHeaderSize, bits >> 1};
   if (body.length > left - kHeaderSize) ThrowCorrupt("a chunk is longer than its stream");
   next_chunk_ = body.offset + body.length;
   return {body, (bits & 1) != 0};
 }
 
-// Takes one chunk, or as many as can be inflated together.
-void Stream::LoadAhead() {
-  const bool is_sequential = single_loads_left_ == 0;
-  if (!is_sequential) --single_loads_left_;
-  const size_t wanted = compression_.codec == Codec::kDeflate && is_sequential ? kInflateLanes : 1;
-  std::array<PooledBytes, kInflateLanes> inputs;
-  std::array<InflateJob, kInflateLanes> jobs;
-  std::array<size_t, kInflateLanes> slots{};
-  size_t job_count = 0;
-  do {
-    const auto [body, stored] = TakeChunk();
-    if (stored && ahead_.empty() && to_skip_ > 0 && to_skip_ >= body.length) {
-      to_skip_ -= body.length;
-      Forget();
-      return;
-    }
-    const size_t capacity = stored ? body.length : compression_.block_size;
-    PooledBytes buffer = AllocatePooled(kMaxCarry + capacity);
-    const std::span bytes(buffer.get() + kMaxCarry, capacity);
-    if (stored) {
-      ReadRaw(body, bytes.data());
-    } else {
-      inputs[job_count] = AllocatePooled(body.length);
-      ReadRaw(body, inputs[job_count].get());
-      jobs[job_count] = {{inputs[job_count].get(), body.length}, bytes};
-      slots[job_count++] = ahead_.size();
-    }
-    ahead_.push_back({body.offset - (IsCompressed() ? kHeaderSize : 0), std::move(buffer), bytes});
-  } while (job_count > 0 && ahead_.size() < wanted && next_chunk_ < range_.length);
+void Stream::Load(const Chunk& chunk) {
+  const size_t carried = available();
+  if (carried > kMaxCarry) ThrowCorrupt("a run of values is too long");
+  const size_t capacity = chunk.stored ? chunk.body.length : compression_.block_size;
+  PooledBytes buffer = AllocatePooled(kMaxCarry + capacity);
+  char* const begin = buffer.get() + kMaxCarry;
 
-  if (job_count == 1) {
-    auto& [input, output] = jobs[0];
-    output = output.first(Decompress(compression_.codec, input, output));
-  } else if (job_count > 1) {
-    InflateTogether(std::span(jobs).first(job_count));
+  size_t size = chunk.body.length;
+  if (IsProbed(chunk.body)) {
+    size = Decompress(chunk.stored ? Codec::kNone : compression_.codec, Probed(chunk.body),
+                      {begin, capacity});
+  } else if (chunk.stored) {
+    ReadRaw(chunk.body, begin);
+  } else {
+    const PooledBytes raw = AllocatePooled(size);
+    ReadRaw(chunk.body, raw.get());
+    size = Decompress(compression_.codec, {raw.get(), size}, {begin, capacity});
   }
-  for (size_t i = 0; i < job_count; ++i) ahead_[slots[i]].bytes = jobs[i].output;
-}
 
-void Stream::MakeCurrent(Loaded loaded) {
-  if (available() > kMaxCarry) ThrowCorrupt("a run of values is too long");
-  auto* begin = reinterpret_cast<uint8_t*>(loaded.bytes.data());
-  position_ = std::copy_backward(position_, end_, begin);
-  end_ = begin + loaded.bytes.size();
-  current_ = std::move(loaded);
-}
-
-void Stream::Forget() {
-  current_ = {};
-  position_ = end_ = nullptr;
+  std::copy(position_, end_, begin - carried);
+  buffer_ = std::move(buffer);
+  buffer_chunk_ = chunk.body.offset - (IsCompressed() ? kHeaderSize : 0);
+  begin_ = reinterpret_cast<const uint8_t*>(begin);
+  position_ = begin_ - carried;
+  end_ = begin_ + size;
 }
 
 void Stream::Extend() {
   do {
-    while (ahead_.empty()) LoadAhead();
-    MakeCurrent(std::move(ahead_.front()));
-    ahead_.erase(ahead_.begin());
+    const Chunk chunk = TakeChunk();
+    if (chunk.stored && to_skip_ > 0 && to_skip_ >= chunk.body.length) {
+      to_skip_ -= chunk.body.length;
+      begin_ = position_ = end_ = nullptr;
+      continue;
+    }
+    Load(chunk);
     Skip(std::exchange(to_skip_, 0));
   } while (to_skip_ > 0);
 }
@@ -145,7 +121,7 @@ void Stream::AppendTo(std::string& out, uint64_t size) {
 
 std::string Stream::ReadAll() {
   std::string all;
-  while (!ahead_.empty() || next_chunk_ < range_.length) {
+  while (next_chunk_ < range_.length) {
     Extend();
     AppendTo(all, available());
     if (all.size() > kMaxMetadataSize) ThrowCorrupt("its metadata is larger than 1 GiB");
@@ -154,20 +130,16 @@ std::string Stream::ReadAll() {
 }
 
 void Stream::Seek(std::span<const uint64_t> position) {
-  const uint64_t chunk = position[0];
   to_skip_ = 0;
-  if (current_.buffer != nullptr &&
-      (IsCompressed() ? chunk == current_.chunk : chunk >= current_.chunk)) {
-    position_ = end_ - current_.bytes.size();
-    Skip(IsCompressed() ? position[1] : chunk - current_.chunk);
+  const bool at_hand = begin_ != nullptr && (IsCompressed() ? position[0] == buffer_chunk_
+                                                            : position[0] >= buffer_chunk_);
+  if (at_hand) {
+    position_ = begin_;
+    Skip(IsCompressed() ? position[1] : position[0] - buffer_chunk_);
     return;
   }
-  Forget();
-  ahead_.erase(ahead_.begin(), std::ranges::find(ahead_, chunk, &Loaded::chunk));
-  if (ahead_.empty() && chunk != next_chunk_) {
-    next_chunk_ = chunk;
-    single_loads_left_ = 2;  // a row group can lie across two chunks
-  }
+  begin_ = position_ = end_ = nullptr;
+  next_chunk_ = position[0];
   if (IsCompressed()) to_skip_ = position[1];
 }
 

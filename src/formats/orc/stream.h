@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "formats/buffer_pool.h"
 #include "formats/codec.h"
@@ -34,8 +34,8 @@ class Seekable {
   virtual void Seek(std::span<const uint64_t> position) = 0;
 };
 
-// The bytes of one stream, read and decompressed as they are wanted. Skipping and seeking touch
-// nothing until then. Wanting a byte past the end throws kCorruptFile.
+// The bytes of one stream, read and decompressed a chunk at a time. Skipping and seeking touch
+// nothing until a byte is wanted. Wanting one past the end throws kCorruptFile.
 class Stream final : public Seekable {
  public:
   // The longest encoded run of integers, rounded up.
@@ -49,7 +49,7 @@ class Stream final : public Seekable {
   const uint8_t* end() const { return end_; }
   size_t available() const { return end_ - position_; }
   // Keeps the bytes at hand alive.
-  const PooledBytes& owner() const { return current_.buffer; }
+  const PooledBytes& owner() const { return buffer_; }
 
   // Brings in the next chunk, directly after the bytes at hand. Those may be at most kMaxCarry.
   void Extend();
@@ -82,19 +82,11 @@ class Stream final : public Seekable {
     bool stored = true;
   };
 
-  // A chunk's bytes, with room for kMaxCarry more before them.
-  struct Loaded {
-    uint64_t chunk = 0;  // where its header is
-    PooledBytes buffer;
-    std::span<char> bytes;
-  };
-
   bool IsCompressed() const { return compression_.codec != Codec::kNone; }
   Chunk TakeChunk();
-  void LoadAhead();
-  void MakeCurrent(Loaded loaded);
-  void Forget();
+  void Load(const Chunk& chunk);
   bool IsProbed(ByteRange range) const;
+  std::string_view Probed(ByteRange range) const;
   void ReadRaw(ByteRange range, char* out) const;
 
   const InputFile& file_;
@@ -104,11 +96,10 @@ class Stream final : public Seekable {
   // Offsets from here on count from the start of the stream.
   uint64_t next_chunk_ = 0;
   uint64_t to_skip_ = 0;  // of the coming chunks
-  // After a jump, chunks are loaded one by one for a while, since few of them may be wanted.
-  int single_loads_left_ = 0;
 
-  Loaded current_;
-  std::vector<Loaded> ahead_;  // the chunks between the current one and `next_chunk_`
+  PooledBytes buffer_;
+  uint64_t buffer_chunk_ = 0;  // where the header of the chunk in `buffer_` is
+  const uint8_t* begin_ = nullptr;
   const uint8_t* position_ = nullptr;
   const uint8_t* end_ = nullptr;
 

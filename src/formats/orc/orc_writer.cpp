@@ -1,6 +1,7 @@
 #include "formats/orc/orc_writer.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <orc/OrcFile.hh>
 
@@ -79,20 +80,30 @@ bool HasUnion(std::span<const Field> fields) {
   });
 }
 
+// Every stream has buffers of this size, so a wide table gets smaller ones, as in Java's writer.
+uint64_t DefaultBlockSize(uint64_t stripe_size, const orc::Type& type) {
+  const uint64_t share = stripe_size / (20 * (type.getMaximumColumnId() + 1));
+  return std::clamp<uint64_t>(std::bit_ceil(share), 4 << 10, 256 << 10);
+}
+
 void Configure(const FormatOptions& format, const orc::Type& type, orc::WriterOptions& options) {
   constexpr uint64_t kMaxBlockSize = (1 << 23) - 1;
   constexpr uint64_t kMaxSize = uint64_t{1} << 40;
   const WriterProperties properties(format.properties);
-  const auto block_size = properties.Number<uint64_t>(
-      "orc.compress.size", "hive.exec.orc.default.buffer.size", 256 << 10, 1, kMaxBlockSize);
+  const auto stripe_size = properties.Number<uint64_t>(
+      "orc.stripe.size", "hive.exec.orc.default.stripe.size", 64 << 20, 1, kMaxSize);
+  const auto block_size =
+      properties.Number<uint64_t>("orc.compress.size", "hive.exec.orc.default.buffer.size",
+                                  DefaultBlockSize(stripe_size, type), 1, kMaxBlockSize);
+  // liborc wants a block to be a whole count of these.
+  const uint64_t memory_block_size = block_size % (16 << 10) == 0 ? 16 << 10 : block_size;
   options.setUseTightNumericVector(true)
       .setCompression(CompressionNamed(
           properties.Find("orc.compress", "hive.exec.orc.default.compress").value_or("ZLIB")))
       .setCompressionBlockSize(block_size)
-      // liborc wants a block to be a whole count of these.
-      .setMemoryBlockSize(block_size % (16 << 10) == 0 ? 16 << 10 : block_size)
-      .setStripeSize(properties.Number<uint64_t>(
-          "orc.stripe.size", "hive.exec.orc.default.stripe.size", 64 << 20, 1, kMaxSize))
+      .setMemoryBlockSize(memory_block_size)
+      .setOutputBufferCapacity(memory_block_size)
+      .setStripeSize(stripe_size)
       .setRowIndexStride(properties.Number<uint64_t>(
           "orc.row.index.stride", "hive.exec.orc.default.row.index.stride", 10'000, 0, 1 << 30))
       .setDictionaryKeySizeThreshold(

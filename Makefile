@@ -54,7 +54,7 @@ install: skep
 	@"$(BIN)/cmake" --install $(BUILD) --prefix "$(abspath $(patsubst ~/%,$(HOME)/%,$(PREFIX)))"
 
 bench: skep setup-bench
-	@"$(SKEP_CACHE)/peers/bin/python" -m bench --skep $(BUILD)/bin/skep $(ARGS)
+	@"$(SKEP_CACHE)/peers/bin/python" -m bench$(SUITE:%=.%) --skep $(BUILD)/bin/skep $(ARGS)
 
 clean:
 	rm -rf build

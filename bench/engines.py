@@ -1,7 +1,7 @@
 """The engines under test, behind one interface."""
 
+import argparse
 import json
-import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-
-from bench import tpch
 
 Rows = Sequence[Sequence[Any]]
 # Runs a query and fetches all of its rows.
@@ -24,17 +22,28 @@ class QueryError(Exception):
 
 
 @contextmanager
-def open_duckdb(dataset: tpch.Dataset, threads: int) -> Iterator[Engine]:
-    """DuckDB, with its default settings, on the Parquet files of the Delta tables."""
-    with duckdb.connect(config={"threads": threads}) as connection:
-        for table in tpch.TABLES:
-            files = dataset.location("delta", table) / "*.parquet"
+def open_duckdb(arguments: argparse.Namespace, tables: dict[str, Path]) -> Iterator[Engine]:
+    """DuckDB with a view over each table's Parquet files, sorting NULLs as Hive does."""
+    config = {"threads": arguments.threads, "default_null_order": "nulls_last_on_asc_first_on_desc"}
+    with duckdb.connect(config=config) as connection:
+        for table, files in tables.items():
             connection.read_parquet(str(files)).create_view(table)
-        yield lambda sql: connection.execute(sql).fetchall()
+
+        def run(sql: str) -> Rows:
+            try:
+                rows: Rows = connection.execute(sql).fetchall()
+            except duckdb.Error as error:
+                raise QueryError(str(error)) from error
+            return rows
+
+        yield run
 
 
 class _SkepProcess:
-    """Converses with `skep` over its standard input and output."""
+    """Converses with `skep` over its standard input and output.
+
+    The timing line ends each answer. SET prints none, so settings go on the command line.
+    """
 
     def __init__(self, process: subprocess.Popen[str]) -> None:
         assert process.stdin is not None
@@ -42,12 +51,13 @@ class _SkepProcess:
         self._input, self._output = process.stdin, process.stdout
 
     def run(self, sql: str) -> Rows:
-        self._input.write(f"{sql};\n")
+        self._input.write(f"{sql}\n;\n")
         self._input.flush()
         rows = []
         for line in self._output:
             if line.startswith("{"):
-                rows.append(list(json.loads(line, parse_float=Decimal).values()))
+                cells = json.loads(line, parse_float=Decimal, object_pairs_hook=list)
+                rows.append([value for _name, value in cells])
             elif line.startswith("FAILED:"):
                 raise QueryError(line.strip())
             elif line.endswith(" seconds)\n"):
@@ -57,18 +67,23 @@ class _SkepProcess:
 
 @contextmanager
 def open_skep(
-    dataset: tpch.Dataset, threads: int, storage: str, program: Path, settings: Sequence[str]
+    arguments: argparse.Namespace, setup: Sequence[str] = (), settings: Sequence[str] = ()
 ) -> Iterator[Engine]:
-    """One Skep process, with its data cache off, on external tables in `storage`."""
+    """One Skep process, with its data cache off, on a fresh warehouse in which `setup` has run."""
     with tempfile.TemporaryDirectory() as warehouse:
-        command = [os.fspath(program), "--warehouse", warehouse, "--force", "--outputformat=jsonl"]
-        for setting in (f"skep.threads={threads}", "skep.cache.size=0", *settings):
+        command = [arguments.skep, "--warehouse", warehouse, "--force", "--outputformat=jsonl"]
+        for setting in (
+            f"skep.threads={arguments.threads}",
+            "skep.cache.size=0",
+            *settings,
+            *arguments.hiveconf,
+        ):
             command += ["--hiveconf", setting]
         pipe = subprocess.PIPE
         with subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True
         ) as process:
             skep = _SkepProcess(process)
-            for statement in (*dataset.hive_ddl(storage), f"USE tpch_{storage}"):
+            for statement in setup:
                 skep.run(statement)
             yield skep.run

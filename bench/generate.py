@@ -37,14 +37,17 @@ def _start_spark(scratch: Path) -> SparkSession:
 
 def generate(dataset: tpch.Dataset) -> None:
     """Writes every table in both formats. The dataset's folder appears only when complete."""
-    cache.DATA.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache.DATA) as folder:
+    with (
+        cache.staged(dataset.root) as tables,
+        tempfile.TemporaryDirectory(dir=cache.DATA) as folder,
+    ):
         scratch = Path(folder)
         spark = _start_spark(scratch)
         try:
             subprocess.run(
                 [
-                    cache.PEERS / "bin" / "tpchgen-cli",
+                    cache.GENERATOR,
+                    "tpch",
                     "parquet",
                     f"--scale-factor={dataset.scale}",
                     f"--output-dir={scratch}",
@@ -56,7 +59,6 @@ def generate(dataset: tpch.Dataset) -> None:
                 reader = spark.read.schema(tpch.columns(table))
                 rows = reader.parquet(str(scratch / f"{table}.parquet"))
                 for storage in ("orc", "delta"):
-                    rows.write.format(storage).save(str(scratch / "tables" / storage / table))
+                    rows.write.format(storage).save(str(tables / storage / table))
         finally:
             spark.stop()
-        (scratch / "tables").rename(dataset.root)

@@ -3,6 +3,7 @@
 # Otherwise CMake pads the search path with an empty entry, which means the working directory.
 set_target_properties(skep PROPERTIES BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "${SKEP_TOOLCHAIN}/lib;${SKEP_DUCKDB}/lib")
+install(CODE "cmake_policy(VERSION ${CMAKE_VERSION})")
 install(TARGETS skep RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin)
 install(RUNTIME_DEPENDENCY_SET libraries
         DIRECTORIES "${SKEP_TOOLCHAIN}/lib" "${SKEP_DUCKDB}/lib"
@@ -13,3 +14,7 @@ install(CODE [[
 ]])
 install(FILES LICENSE DESTINATION share/doc/skep)
 install(FILES "${SKEP_DUCKDB}/LICENSE" DESTINATION share/doc/skep RENAME LICENSE.duckdb)
+
+# The one zone file that writing ORC needs, at the same place beside a built or installed program.
+configure_file("${SKEP_TOOLCHAIN}/share/zoneinfo/GMT" share/skep/zoneinfo/GMT COPYONLY)
+install(DIRECTORY "${PROJECT_BINARY_DIR}/share/" DESTINATION share)

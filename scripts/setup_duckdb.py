@@ -35,6 +35,7 @@ LAYOUT = {
     rf"{_SOURCE}/third_party/(?:concurrentqueue|fastpforlib|fsst)/([^/]+\.h)": "include",
     rf"{_SOURCE}/third_party/(?:utf8proc|yyjson)/include/(.+)": "include",
     rf"{_SOURCE}/extension/tpch/dbgen/queries/(.+)": "tpch",
+    rf"{_SOURCE}/extension/tpcds/dsdgen/queries/(.+)": "tpcds",
 }
 
 
@@ -82,6 +83,6 @@ def _install(folder: Path) -> None:
 
 
 def provide() -> Path:
-    """The cache's folder with DuckDB's lib/, include/ and the TPC-H queries."""
+    """The cache's folder with DuckDB's lib/, include/ and the TPC queries."""
     items = [SOURCE_SHA256, *LIBRARIES[platform.machine()], *LAYOUT]
     return cache.provide(f"duckdb-{VERSION}", items, _install)

@@ -1,6 +1,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <filesystem>
 
 #include "cli/console.h"
 #include "cli/options.h"
@@ -28,7 +30,15 @@ void UseDatabase(Session& session, std::string_view name) {
   session.Execute(fmt::format("USE `{}`", quoted), result);
 }
 
+// liborc reads the zone GMT from the system's database, which a minimal machine does not have.
+void ProvideTimeZoneFiles() {
+  if (std::filesystem::exists("/usr/share/zoneinfo/GMT")) return;
+  const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  setenv("TZDIR", (prefix / "share/skep/zoneinfo").c_str(), /*replace=*/0);
+}
+
 int Run(const Options& options, Console& console) {
+  ProvideTimeZoneFiles();
   Session session(options.session);
   if (options.database) UseDatabase(session, *options.database);
   ScriptRunner runner(session, console, options);

@@ -59,8 +59,10 @@ class AddReader {
                          Column({"add", "stats_parsed", "maxValues", name}),
                          Column({"add", "stats_parsed", "nullCount", name})});
     }
-    if (!path_.exists()) return;
-    if (!size_.exists()) throw Error(ErrorCode::kCorruptFile, "The field add.size is missing");
+    if (!FindField(schema_, "add")) return;
+    if (!path_.exists() || !size_.exists()) {
+      throw Error(ErrorCode::kCorruptFile, "The field add.path or add.size is missing");
+    }
     reader_ = file.Read(section, requests_);
   }
 
@@ -97,10 +99,9 @@ class AddReader {
     size_.Read(*reader_, {.count = count});
     rows_.clear();
     for (uint32_t row = 0; row < count; ++row) {
-      if (const std::optional<int64_t> size = size_.Count(row)) {
-        rows_.push_back(row);
-        candidates_[row].size = *size;
-      }
+      if (!size_.HasAction(row)) continue;
+      rows_.push_back(row);
+      candidates_[row].size = size_.Count(row).value_or(0);
     }
     if (rows_.empty()) return;
     const bool partitioned = !selector_.table().schema.partition_columns.empty();
@@ -170,6 +171,8 @@ class AddReader {
     }
     for (size_t i = 0; i < rows_.size(); ++i) {
       const Candidate& candidate = candidates_[rows_[i]];
+      // Some writers fill the rows of other actions with an `add` whose fields are all NULL.
+      if (path_.IsNull(i) && candidate.size == 0) continue;
       FileAction file{.size = candidate.size, .modified_millis = modified_.Count(i).value_or(0)};
       // Some writers give a file without a deletion vector one whose fields are empty.
       if (!vector_type_.Text(i).empty()) {

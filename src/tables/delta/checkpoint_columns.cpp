@@ -56,6 +56,10 @@ bool CheckpointColumn::IsNull(size_t row) const {
   return !exists() || FlatVector::IsNull(*leaf_, row);
 }
 
+bool CheckpointColumn::HasAction(size_t row) const {
+  return !FlatVector::IsNull(buffer_->data[0], row);
+}
+
 std::string_view CheckpointColumn::Text(size_t row) const {
   return exists() ? TextAt(*leaf_, row) : std::string_view();
 }

@@ -29,6 +29,8 @@ class CheckpointColumn {
   // The accessors' rows count the selected ones.
   void Read(BatchReader& reader, Selection rows);
   bool IsNull(size_t row) const;
+  // Whether the row has the action that the field belongs to. The field must exist.
+  bool HasAction(size_t row) const;
   // These give an empty text, nullopt and NULL for a NULL.
   std::string_view Text(size_t row) const;
   std::optional<int64_t> Count(size_t row) const;

@@ -1,11 +1,13 @@
 #include "analyzer/expression_builder.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "common/error.h"
 #include "functions/intrinsics.h"
 #include "types/coercion.h"
+#include "types/decimal.h"
 
 namespace skep {
 namespace {
@@ -50,6 +52,29 @@ TypedList GatherEqualities(const TypedList& conditions) {
 bool Is(const Typed& condition, bool value) {
   return condition->IsConstant() && !condition->value.IsNull() &&
          condition->value.boolean() == value;
+}
+
+bool HasDecimal(const TypedList& values) {
+  return std::ranges::any_of(values,
+                             [](const Typed& value) { return value->type.Is(TypeKind::kDecimal); });
+}
+
+// Among the decimal results of CASE or COALESCE, an integer literal has only the digits it shows.
+TypedList WithNarrowLiterals(TypedList results) {
+  if (!HasDecimal(results)) return results;
+  for (Typed& result : results) {
+    if (result->IsConstant() && result->type.IsInteger() && result->name.empty() &&
+        !result->value.IsNull()) {
+      const Decimal number{result->value.integer()};
+      result = plan::Constant(Value::Wide(number.unscaled), number.NarrowestType());
+    }
+  }
+  return results;
+}
+
+bool IsDecimalArithmetic(const Function& function, const TypedList& arguments) {
+  constexpr std::array<std::string_view, 6> kOperators = {"+", "-", "*", "/", "%", "pmod"};
+  return std::ranges::count(kOperators, function.name) > 0 && HasDecimal(arguments);
 }
 
 }  // namespace
@@ -129,8 +154,21 @@ Typed ExpressionBuilder::Apply(std::string name, const Binding& binding, TypedLi
 
 Typed ExpressionBuilder::CallFunction(std::string_view name, TypedList arguments) const {
   const Function& function = *FindFunction(name);
+  // Beside a decimal, an integer literal counts only the digits that it shows. Hive types the
+  // operator before it folds constants, so a computed one, which is named here, counts them all.
+  if (IsDecimalArithmetic(function, arguments)) {
+    for (Typed& operand : arguments) {
+      if (operand->IsConstant() && !operand->name.empty()) {
+        operand = Cast(operand, DecimalTypeOf(operand->type));
+      }
+    }
+  }
   const Binding binding = function.bind(Describe(name, arguments));
-  return Apply(std::string(name), binding, CastArguments(binding, std::move(arguments)));
+  Typed result = Apply(std::string(name), binding, CastArguments(binding, std::move(arguments)));
+  if (!result->IsConstant() || !result->type.IsInteger()) return result;
+  plan::Expression computed = *result;
+  computed.name = name;
+  return MakeExpression(std::move(computed));
 }
 
 Typed ExpressionBuilder::Field(const Typed& object, std::string_view name) {
@@ -218,7 +256,7 @@ Typed ExpressionBuilder::Case(TypedList parts) const {
     results.push_back(parts[i]);
   }
   results.push_back(parts.back());
-  const Type type = Unify(results, "results of CASE or IF");
+  const Type type = Unify(WithNarrowLiterals(results), "results of CASE or IF");
 
   TypedList kept;
   Typed otherwise = parts.back();
@@ -236,7 +274,7 @@ Typed ExpressionBuilder::Case(TypedList parts) const {
 }
 
 Typed ExpressionBuilder::Coalesce(TypedList values) const {
-  const Type type = Unify(values, "arguments of coalesce");
+  const Type type = Unify(WithNarrowLiterals(values), "arguments of coalesce");
   for (Typed& value : values) value = Cast(value, type);
   std::erase_if(values,
                 [](const Typed& value) { return value->IsConstant() && value->value.IsNull(); });

@@ -4,6 +4,7 @@
 
 #include "analyzer/expression_analyzer.h"
 #include "analyzer/grouping.h"
+#include "types/coercion.h"
 
 namespace skep {
 namespace {
@@ -129,6 +130,11 @@ Typed ExpressionAnalyzer::SpecialForm(const sql::Expression& call) {
   }
   if (name == "coalesce" || name == "nvl") {
     at_least(1);
+    // In Hive only COALESCE narrows an integer literal beside a decimal.
+    if (const auto type = CommonType(arguments[0]->type, arguments.back()->type);
+        type && name == "nvl" && arguments.size() == 2) {
+      for (Typed& argument : arguments) argument = build_.Cast(argument, *type);
+    }
     return build_.Coalesce(std::move(arguments));
   }
   if (name == "nullif") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/orc/conversion.h"
+#include "formats/parquet/conversion.h"
 #include "tables/delta/table_schema.h"
 #include "types/cast.h"
 
@@ -72,8 +73,9 @@ ColumnAdapter::ColumnAdapter(const Type& in_file, const Field& wanted,
 
 void ColumnAdapter::AdaptPrimitive(const FileLayout& layout) {
   const Type& type = wanted_.type;
-  if (layout.format == &OrcFormat() && request_type_ != type && !layout.strict_types) {
-    cast_ = orc_format::Conversion(request_type_, type);
+  if (request_type_ != type && !layout.strict_types) {
+    if (layout.format == &OrcFormat()) cast_ = orc_format::Conversion(request_type_, type);
+    if (layout.format == &ParquetFormat()) cast_ = parquet_format::Conversion(request_type_, type);
     if (cast_) return;
   }
   keeps_values_ = KeepsEveryValue(request_type_, type);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/parquet/leaf_reader.h"
+#include "formats/parquet/map_keys.h"
 #include "formats/parquet/value_reader.h"
 #include "formats/parquet/variant.h"
 
@@ -87,7 +88,8 @@ class StructReader final : public ColumnReader {
 class ListReader final : public ColumnReader {
  public:
   ListReader(const SchemaNode& node, const Type& type, const RowGroupSource& source)
-      : shape_(node.nesting),
+      : type_(type),
+        shape_(node.nesting),
         nesting_(node.nesting),
         element_nesting_(node.nesting.OfElements()),
         elements_(
@@ -112,6 +114,7 @@ class ListReader final : public ColumnReader {
     auto* entries = FlatVector::GetDataMutable<duckdb::list_entry_t>(out);
     for (size_t i = 0; i < size; ++i) entries[i] = {starts[i], starts[i + 1] - starts[i]};
     FlatVector::SetSize(out, size);
+    if (type_.Is(TypeKind::kMap)) MergeRepeatedKeys(type_.child(0), out);
   }
 
   Levels levels() const override { return elements_->levels(); }
@@ -124,6 +127,7 @@ class ListReader final : public ColumnReader {
         {{entry[0].field.name, type.child(0)}, {entry[1].field.name, type.child(1)}});
   }
 
+  Type type_;
   ShapeReader shape_;
   Nesting nesting_;
   Nesting element_nesting_;

@@ -150,6 +150,17 @@ TEST(ParquetValues, MustFitTheirType) {
   EXPECT_THAT([&] { decimal(-1000); }, ThrowsMessage<Error>(HasSubstr("does not fit")));
 }
 
+TEST(ParquetValues, TheLastOfEqualMapKeysCounts) {
+  const auto entry = [](int64_t key, const char* value) {
+    return Value::Items({Value::Integer(key), Value::Items({Value::Bytes(value)})});
+  };
+  const Value map = Value::Items({entry(1, "a"), entry(2, "b"), entry(1, "longer than twelve")});
+  const Type type = Type::Array(Type::Map(TypeKind::kInt, Type::Array(TypeKind::kString)));
+  const Row row = {Value::Items({map, {}, Value::Items({entry(2, "d")})})};
+  EXPECT_EQ(Show(test::WriteRows(ParquetFormat(), Declared(type), {row})),
+            type.ToString() + R"(: [{1:["longer than twelve"],2:["b"]},null,{2:["d"]}])");
+}
+
 // 1000-01-06 in the proleptic calendar is 1000-01-01 in the hybrid one.
 TEST(ParquetTime, DatesFollowTheWritersCalendar) {
   const auto date = [](std::string_view created_by, const decltype(File::keys)& keys,

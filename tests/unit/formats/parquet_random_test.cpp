@@ -27,16 +27,17 @@ Type Storable(const Type& type) {
   return type.Is(TypeKind::kUnion) ? Type::Struct(children) : type.WithChildren(children);
 }
 
-// Map keys cannot be NULL, and Arrow counts nanoseconds in 64 bits.
+// Map keys are distinct and not NULL, and Arrow counts nanoseconds in 64 bits.
 Value Storable(const Value& value, const Type& type) {
   if (value.IsNull()) return value;
   if (type.Is(TypeKind::kTimestamp)) return Value::Wide(value.wide() % MidnightOf(100'000));
   if (!type.IsNested()) return value;
   Row items;
+  std::set<Value> keys = {Value()};
   for (const Value& item : value.items()) {
     if (!type.Is(TypeKind::kMap)) {
       items.push_back(Storable(item, type.child(type.Is(TypeKind::kArray) ? 0 : items.size())));
-    } else if (!item.items()[0].IsNull()) {
+    } else if (keys.insert(item.items()[0]).second) {
       items.push_back(Value::Items({item.items()[0], Storable(item.items()[1], type.child(1))}));
     }
   }

@@ -39,6 +39,23 @@ std::vector<std::string> NewValues(const sql::PartitionSpec& spec, const Alterat
   return values;
 }
 
+// The partition that a spec names in full, which takes no listing to find.
+std::optional<Partition> FindNamed(const sql::PartitionSpec& spec, const Alteration& alteration) {
+  const Table& table = alteration.table;
+  const auto is_equated = [&](const Field& column) {
+    return std::ranges::any_of(spec, [&](const sql::PartitionValue& entry) {
+      return entry.column.name == column.name && entry.comparison == "=";
+    });
+  };
+  if (spec.size() != table.partition_columns.size() ||
+      !std::ranges::all_of(table.partition_columns, is_equated)) {
+    return std::nullopt;
+  }
+  const Context& context = alteration.context;
+  return context.catalog.FindPartition(table,
+                                       ResolveFullPartitionSpec(spec, table, context.environment));
+}
+
 // A relative LOCATION is inside the table's folder.
 std::string PartitionLocation(const std::string& written, const Table& table) {
   const bool absolute = written.starts_with('/') || written.find(":/") != std::string::npos;
@@ -89,7 +106,7 @@ void Apply(const sql::alter::DropPartitions& drop, Alteration& alteration) {
   const Table& table = alteration.table;
   const bool may_be_missing =
       drop.if_exists || context.settings.GetBool("hive.exec.drop.ignorenonexistent", true);
-  const std::vector<Partition> all = context.catalog.ListPartitions(table);
+  std::optional<std::vector<Partition>> all;
   std::map<std::vector<std::string>, Partition> dropped;
   for (const sql::PartitionSpec& spec : drop.specs) {
     for (const sql::PartitionValue& entry : spec) {
@@ -97,7 +114,12 @@ void Apply(const sql::alter::DropPartitions& drop, Alteration& alteration) {
       throw Error(ErrorCode::kSemantic, "Partition column {} needs a value", entry.column.name)
           .At(entry.column.position);
     }
-    const std::vector<Partition> matches = FilterPartitions(all, spec, table, context.environment);
+    if (const std::optional<Partition> named = FindNamed(spec, alteration)) {
+      dropped.emplace(named->values, *named);
+      continue;
+    }
+    if (!all) all = context.catalog.ListPartitions(table);
+    const std::vector<Partition> matches = FilterPartitions(*all, spec, table, context.environment);
     if (matches.empty() && !may_be_missing) throw NoSuchPartition(spec, table);
     for (const Partition& match : matches) dropped.emplace(match.values, match);
   }

@@ -10,6 +10,7 @@
 #include "fs/file_system.h"
 #include "session/definitions.h"
 #include "session/statements.h"
+#include "session/write_target.h"
 #include "session/writes.h"
 #include "sql/parse.h"
 
@@ -59,10 +60,16 @@ void Run(const sql::Import& /*statement*/, Context& /*context*/) {
 }
 
 // A statement that writes is explained by the queries that give its rows, and writes nothing.
-std::vector<sql::QueryPtr> QueriesOf(const sql::Statement& statement) {
+std::vector<sql::QueryPtr> QueriesOf(const sql::Statement& statement,
+                                     const Environment& environment) {
   std::vector<sql::QueryPtr> queries;
   if (const auto* insert = std::get_if<sql::Insert>(&statement.node)) {
-    for (const sql::InsertBranch& branch : insert->branches) queries.push_back(branch.query);
+    for (const sql::InsertBranch& branch : insert->branches) {
+      if (const auto* target = std::get_if<sql::TableTarget>(&branch.target)) {
+        ResolveWriteTarget(target->name, environment);
+      }
+      queries.push_back(branch.query);
+    }
   }
   std::visit(
       [&](const auto& node) {
@@ -76,7 +83,7 @@ std::vector<sql::QueryPtr> QueriesOf(const sql::Statement& statement) {
 
 void Run(const sql::Explain& explain, Context& context) {
   std::vector<std::string> lines;
-  for (const sql::QueryPtr& query : QueriesOf(*explain.statement)) {
+  for (const sql::QueryPtr& query : QueriesOf(*explain.statement, context.environment)) {
     if (!lines.empty()) lines.emplace_back();
     const AnalyzedQuery analyzed = AnalyzeQuery(*query, context.environment);
     std::ranges::move(

@@ -257,13 +257,12 @@ struct ExchangePartition {
 struct Touch {};
 struct Concatenate {};
 
-using Action =
-    std::variant<Rename, SetProperties, UnsetProperties, SetSerde, UnsetSerdeProperties,
-                 SetFileFormat, SetLocation, SetOwner, AddColumns, ChangeColumn, DropColumn,
-                 UpdateColumns, ChangePartitionColumn, SetColumnStatistics, AddConstraint,
-                 DropConstraint, SetBuckets, NotSorted, SetSkew, NotStoredAsDirectories,
-                 AddPartitions, DropPartitions, RenamePartition, ExchangePartition, Touch,
-                 Concatenate>;
+using Action = std::variant<Rename, SetProperties, UnsetProperties, SetSerde, UnsetSerdeProperties,
+                            SetFileFormat, SetLocation, SetOwner, AddColumns, ChangeColumn,
+                            DropColumn, UpdateColumns, ChangePartitionColumn, SetColumnStatistics,
+                            AddConstraint, DropConstraint, SetBuckets, NotSorted, SetSkew,
+                            NotStoredAsDirectories, AddPartitions, DropPartitions, RenamePartition,
+                            ExchangePartition, Touch, Concatenate>;
 
 }  // namespace alter
 

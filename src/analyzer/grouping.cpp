@@ -192,8 +192,9 @@ Typed BindAggregate(const sql::Expression& call, const Function& function,
     values.push_back(arguments.Analyze(*key.expression));
   Call described = build.Describe(call.name, values);
   described.distinct = call.distinct;
-  for (const sql::SortKey& key : call.within_group) {
-    const plan::SortKey order = arguments.analysis().SortKey(nullptr, key);
+  for (size_t i = 0; i < call.within_group.size(); ++i) {
+    const plan::SortKey order =
+        arguments.analysis().SortKey(values[call.children.size() + i], call.within_group[i]);
     described.within_group.push_back({order.descending, order.nulls_first});
   }
   const Binding binding = function.bind(described);

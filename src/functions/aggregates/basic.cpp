@@ -85,8 +85,10 @@ Binder Extreme(Accumulator accumulator) {
     ExpectCount(call, 1);
     if (HoldsMap(call.arguments[0].type)) RejectArgument(call, 0, "of a type that has an order");
     const Type& type = call.arguments[0].type;
-    return type.IsNested() ? BindNestedExtreme(accumulator, type)
-                           : TotalOfFirstArgument(accumulator, type);
+    // GenericUDAFMin takes a NULL inside a value as highest, which is the engine's own order.
+    const bool needs_key = type.IsNested() && accumulator == Accumulator::kMax;
+    return needs_key ? BindNestedExtreme(accumulator, type)
+                     : TotalOfFirstArgument(accumulator, type);
   };
 }
 

@@ -10,6 +10,8 @@
 #include "common/error.h"
 #include "functions/java/digits.h"
 #include "types/ascii.h"
+#include "types/hash.h"
+#include "types/hex.h"
 #include "types/number_text.h"
 #include "types/unicode.h"
 #include "types/utf8.h"
@@ -31,9 +33,24 @@ void AppendText(const Value& value, const Type& type, std::string& out) {
     AppendFloat(static_cast<float>(value.real()), out);
   } else if (type.Is(TypeKind::kDouble)) {
     AppendDouble(value.real(), out);
+  } else if (type.Is(TypeKind::kBinary)) {
+    for (const char& byte : value.bytes()) {
+      if (&byte != value.bytes().data()) out += ' ';
+      AppendHex({&byte, 1}, kLowerHexDigits, out);
+    }
   } else {
-    out += value.bytes();
+    AppendPadded(value.bytes(), type.Is(TypeKind::kChar) ? type.length() : 0, out);
   }
+}
+
+// Java's hashCode, which for numbers is also Hive's hash.
+uint32_t HashCodeOf(const Value& value, const Type& type) {
+  if (type.Is(TypeKind::kBoolean)) return value.boolean() ? 1231 : 1237;
+  if (!type.IsText()) return HashValue(value, type, HashVersion::kJava);
+  const icu::UnicodeString units = icu::UnicodeString::fromUTF8(PieceOf(value.bytes()));
+  int32_t hash = 0;
+  for (int32_t i = 0; i < units.length(); ++i) hash = CombineHashes(hash, units[i]);
+  return hash;
 }
 
 // The two's complement in the width of the value's type.
@@ -103,16 +120,16 @@ void Formatter::ReadConversion(size_t& at, Piece& piece) {
     if (piece.precision < 0) Reject("a precision is missing");
   }
   const char letter = at < format.size() ? format[at++] : ' ';
-  piece.upper_case = std::string_view("SBCXEGA").find(letter) != kNone;
+  piece.upper_case = std::string_view("SBHCXEGA").find(letter) != kNone;
   piece.conversion = piece.upper_case ? static_cast<char>(letter | 0x20) : letter;
-  if (std::string_view("tThH").find(letter) != kNone) {
+  if (std::string_view("tT").find(letter) != kNone) {
     throw Error(ErrorCode::kUnsupported, "printf does not support %{}", letter);
   }
 
   // Each conversion with the flags that it takes; a point stands for a precision.
   static constexpr std::string_view kConversions[] = {
-      "s-<.",      "b-<.",       "c-<",       "d-<+ 0,(", "o-<#0", "x-<#0",
-      "e-<#+ 0(.", "f-<#+ 0,(.", "g-<+ 0,(.", "a-<#+ 0.", "%-",    "n"};
+      "s-<.",      "b-<.",       "h-<.",      "c-<",      "d-<+ 0,(", "o-<#0", "x-<#0",
+      "e-<#+ 0(.", "f-<#+ 0,(.", "g-<+ 0,(.", "a-<#+ 0.", "%-",       "n"};
   const auto* const rule = std::ranges::find(kConversions, piece.conversion,
                                              [](std::string_view text) { return text.front(); });
   if (rule == std::end(kConversions)) Reject(fmt::format("%{} means nothing", letter));
@@ -158,9 +175,11 @@ void Formatter::Format(std::span<const Value> values, std::span<const Type> type
 void Formatter::Convert(const Piece& piece, const Value& value, const Type& type,
                         std::string& out) const {
   const char conversion = piece.conversion;
-  if (conversion == 's' || conversion == 'b' || value.IsNull()) {
+  if (conversion == 's' || conversion == 'b' || conversion == 'h' || value.IsNull()) {
     if (conversion == 'b' && (value.IsNull() || !type.Is(TypeKind::kBoolean))) {
       out += value.IsNull() ? "false" : "true";
+    } else if (conversion == 'h' && !value.IsNull()) {
+      out += fmt::format("{:x}", HashCodeOf(value, type));
     } else {
       AppendText(value, type, out);
     }

@@ -17,8 +17,8 @@ class Formatter {
   // Throws for a wrong format.
   explicit Formatter(std::string_view format);
 
-  // Takes booleans, integers, FLOAT, DOUBLE and STRING. Throws if a conversion does not suit its
-  // argument, or has none.
+  // Takes booleans, integers, FLOAT, DOUBLE, text and BINARY. Throws if a conversion does not suit
+  // its argument, or has none.
   void Format(std::span<const Value> values, std::span<const Type> types, std::string& out) const;
 
  private:

@@ -208,7 +208,13 @@ Binding BindIndex(const Call& call) {
   if (type.Is(kArray)) {
     return Strict(Match(call, {type, kInt}), type.child(0), MakeKernel(IndexArrays));
   }
-  return Strict(Match(call, {type, type.child(0)}), type.child(1), MakeKernel(IndexMaps));
+  // Casting the subscript to the key's own length or scale could make it equal the wrong key.
+  Type key = Match(call, {type, type.child(0)})[1];
+  if (key.Is(kVarchar)) key = kString;
+  if (key.Is(kChar)) key = Type::Char(255);
+  if (key.Is(kDecimal)) key = CommonType(key, call.arguments[1].type).value_or(key);
+  return Strict({key.Is(kDecimal) ? Type::Map(key, type.child(1)) : type, key}, type.child(1),
+                MakeKernel(IndexMaps));
 }
 
 Binding BindSize(const Call& call) {

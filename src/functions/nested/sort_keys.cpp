@@ -90,6 +90,15 @@ Vector Comparable(const Vector& given, const Type& type) {
 
 }  // namespace
 
+Vector OrderBytes(const Vector& vector, const Type& type) {
+  Vector bytes(duckdb::LogicalType::BLOB, std::max<idx_t>(vector.size(), 1));
+  duckdb::CreateSortKeyHelpers::CreateSortKeyWithValidity(
+      Comparable(vector, type), bytes,
+      {duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST});
+  duckdb::FlatVector::SetSize(bytes, vector.size());
+  return bytes;
+}
+
 template <typename T>
 void SortKeys::Read(const Vector& vector) {
   const Cells<T> cells(vector);
@@ -131,11 +140,7 @@ SortKeys::SortKeys(const Vector& vector, const Type& type)
       Read<duckdb::string_t>(vector);
       break;
     default:
-      encoded_.emplace(duckdb::LogicalType::BLOB, vector.size());
-      duckdb::CreateSortKeyHelpers::CreateSortKeyWithValidity(
-          Comparable(vector, type), *encoded_,
-          {duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::NULLS_FIRST});
-      duckdb::FlatVector::SetSize(*encoded_, vector.size());
+      encoded_.emplace(OrderBytes(vector, type));
       Read<duckdb::string_t>(*encoded_);
   }
 }

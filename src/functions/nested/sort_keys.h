@@ -9,6 +9,9 @@
 
 namespace skep {
 
+// A BINARY for each row, which sorts as Hive sorts the row's value, and is NULL if that is.
+Vector OrderBytes(const Vector& vector, const Type& type);
+
 // Stands for a value of any type, and compares as Hive compares such values: NULL is lowest.
 struct SortKey {
   uint64_t head = 0;

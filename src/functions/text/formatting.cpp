@@ -52,7 +52,7 @@ Binding BindPrintf(const Call& call) {
     if (type.Is(kDecimal)) {
       types.emplace_back(kDouble);
     } else {
-      types.push_back(type.IsNumeric() || type.Is(kBoolean) ? type : kString);
+      types.push_back(type.IsTemporal() || type.IsInterval() ? kString : type);
     }
   }
   auto print = [types, formats = PatternCache<Formatter>()](std::span<const Value> row) mutable {
@@ -78,7 +78,7 @@ void AddFormattingFunctions(std::vector<Function>& functions) {
   functions.push_back(
       {.name = "printf",
        .signature = "printf(format, value, ...)",
-       .doc = "The values printed by a format of Java's Formatter, except for %t and %h.",
+       .doc = "The values printed by a format of Java's Formatter, except for %t.",
        .examples = {{"printf('%s: %05d, %.2f', 'bees', 42, 1.005)", "bees: 00042, 1.01"}},
        .bind = BindPrintf});
 }

@@ -6,6 +6,7 @@
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
 #include "functions/pattern_cache.h"
+#include "types/cast.h"
 #include "types/date_fields.h"
 #include "types/date_pattern.h"
 #include "types/datetime_text.h"
@@ -195,8 +196,27 @@ Binder ShiftZone(Int128 (TimeZone::*shift)(Int128) const) {
                                                             string_view name) mutable {
       return (zones.Get(name).zone.*shift)(timestamp);
     };
-    return StrictMayFail(Match(call, {CastTo(kTimestamp), CastTo(kString)}), kTimestamp,
-                         PerRow(std::move(apply)));
+    ExpectCount(call, 2);
+    const Type& given = call.arguments[0].type;
+    if (!given.IsNumeric()) {
+      return StrictMayFail(Match(call, {CastTo(kTimestamp), CastTo(kString)}), kTimestamp,
+                           PerRow(std::move(apply)));
+    }
+    // Here Hive takes a number even where it forbids the CAST: integers count milliseconds.
+    std::vector<Type> types = Match(call, {given, CastTo(kString)});
+    if (given.IsInteger()) {
+      return StrictMayFail(types, kTimestamp,
+                           PerRow([apply](int64_t millis, string_view name) mutable {
+                             return apply(Int128{millis} * kNanosPerMilli, name);
+                           }));
+    }
+    return StrictMayFail(
+        types, kTimestamp,
+        PerValueRow(types, kTimestamp, [apply, given](std::span<const Value> row) mutable {
+          const Value timestamp = CastValue(row[0], given, kTimestamp, {});
+          if (timestamp.IsNull() || row[1].IsNull()) return Value();
+          return Value::Wide(apply(timestamp.wide(), row[1].bytes()));
+        }));
   };
 }
 

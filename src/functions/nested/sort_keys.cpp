@@ -35,6 +35,17 @@ Vector Zip(const std::vector<Vector>& fields, idx_t count) {
   return Structs(duckdb::LogicalType::STRUCT(types), pointers, count);
 }
 
+// Inside a nested value DuckDB sorts NULL highest. With a flag before each value, it comes first.
+Vector NullsFirst(const Vector& values) {
+  const auto validity = values.Validity();
+  std::vector<int32_t> present(values.size());
+  for (idx_t row = 0; row < present.size(); ++row) present[row] = validity.IsValid(row) ? 1 : 0;
+  std::vector<Vector> fields;
+  fields.push_back(IntVector(present));
+  fields.push_back(Vector::Ref(values));
+  return Zip(fields, present.size());
+}
+
 // Hive compares maps by size, and then entry by entry in the order of their keys. So do lists of
 // the sorted entries, if each entry starts with the size. This rewrites `ranges` for such lists.
 Vector SortedEntries(const Vector& entries, std::span<list_entry_t> ranges) {
@@ -70,7 +81,7 @@ Vector Comparable(const Vector& given, const Type& type) {
     std::vector<Vector> fields;
     if (type.Is(TypeKind::kUnion)) fields.push_back(Vector::Ref(FieldOf(given, 0)));
     for (const Field& child : type.children()) {
-      fields.push_back(Comparable(FieldOf(given, fields.size()), child.type));
+      fields.push_back(NullsFirst(Comparable(FieldOf(given, fields.size()), child.type)));
     }
     return with_nulls(Zip(fields, count));
   }
@@ -81,7 +92,7 @@ Vector Comparable(const Vector& given, const Type& type) {
   const Vector plain = Comparable(ElementsOf(given), is_map ? type : type.child(0));
   const Vector elements = is_map
                               ? SortedEntries(plain, {RowsOf<list_entry_t>(ranges, count), count})
-                              : Vector::Ref(plain);
+                              : NullsFirst(plain);
   Vector lists(duckdb::LogicalType::LIST(elements.GetType()), std::max<idx_t>(count, 1));
   CopyRanges(ranges, count, lists);
   SetElements(lists, elements);

@@ -80,15 +80,7 @@ class InsertAnalyzer {
       filled.push_back(*column);
     }
     for (size_t column = 0; column < fields_.size(); ++column) {
-      if (StaticValue(column) != nullptr) continue;
-      if (target_.columns.empty()) {
-        filled.push_back(column);
-      } else if (column >= table_.storage.columns.size() && !has(column)) {
-        throw Error(ErrorCode::kInsertMismatch,
-                    "The dynamic partition column '{}' is missing from the column list",
-                    fields_[column].name)
-            .At(target_.columns[0].position);
-      }
+      if (target_.columns.empty() && StaticValue(column) == nullptr) filled.push_back(column);
     }
     return filled;
   }

@@ -85,7 +85,7 @@ class Implementations {
   }
 
   void AddSerDe(std::string_view name, const SerDe& serde) {
-    if (serde.WritesText()) Add(kText, name, *owned_.emplace_back(MakeTextFormat(serde)));
+    Add(kText, name, *owned_.emplace_back(MakeTextFormat(serde)));
     Add(kSequence, name, *owned_.emplace_back(MakeSequenceFormat(serde)));
   }
 
@@ -173,6 +173,11 @@ std::optional<StorageClasses> FindStoredAs(std::string_view name) {
     if (EqualsIgnoreCase(shorthand.name, name)) return shorthand.classes;
   }
   return std::nullopt;
+}
+
+void AdoptSerDeTypes(std::string_view serde, std::span<Field> columns) {
+  if (serde != kOpenCsvSerDe) return;
+  for (Field& column : columns) column.type = TypeKind::kString;
 }
 
 std::vector<std::string> StoredAsNames() {

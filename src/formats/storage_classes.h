@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,7 @@ namespace skep {
 
 class FileFormat;
 class InputFile;
+struct Field;
 
 inline constexpr std::string_view kLazySimpleSerDe =
     "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
@@ -23,6 +25,9 @@ struct StorageClasses {
 // What `STORED AS name` stands for, in any case. A ROW FORMAT SERDE clause replaces `serde`.
 std::optional<StorageClasses> FindStoredAs(std::string_view name);
 std::vector<std::string> StoredAsNames();
+
+// The columns of OpenCSVSerde are all STRING, whatever the table declares.
+void AdoptSerDeTypes(std::string_view serde, std::span<Field> columns);
 
 // Both throw kUnsupported, naming the class, for a combination that Skep cannot read or write.
 const FileFormat& FormatForReading(std::string_view input_format, std::string_view serde);

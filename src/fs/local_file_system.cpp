@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/parallel.h"
 
 namespace skep {
 namespace {
@@ -53,10 +54,21 @@ class Descriptor {
   int number_;
 };
 
-void SyncDirectory(const std::string& path) {
+// Those of this thread's innermost DirectorySyncBatch.
+thread_local std::set<std::string>* batched_directories = nullptr;
+
+void SyncDirectoryNow(const std::string& path) {
   const Descriptor directory(path, O_RDONLY | O_DIRECTORY, "open");
   // Some network and user-space file systems cannot sync a directory, and say so with EINVAL.
   if (::fsync(directory.get()) != 0 && errno != EINVAL) throw Failure("sync", path);
+}
+
+void SyncDirectory(const std::string& path) {
+  if (batched_directories != nullptr) {
+    batched_directories->insert(path);
+  } else {
+    SyncDirectoryNow(path);
+  }
 }
 
 FileStatus StatusOf(std::string path, const struct stat& status) {
@@ -271,6 +283,18 @@ class Local final : public FileSystem {
 FileSystem& LocalFileSystem() {
   static Local local;
   return local;
+}
+
+DirectorySyncBatch::DirectorySyncBatch()
+    : outer_(std::exchange(batched_directories, &directories_)) {}
+
+DirectorySyncBatch::~DirectorySyncBatch() { batched_directories = outer_; }
+
+void DirectorySyncBatch::Flush() {
+  const std::vector<std::string> paths(directories_.begin(), directories_.end());
+  ParallelFor(
+      paths.size(), [&](size_t index) { SyncDirectoryNow(paths[index]); }, kConcurrentSyncs);
+  directories_.clear();
 }
 
 std::string_view WithoutFileScheme(std::string_view path) {

@@ -1,11 +1,33 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "fs/file_system.h"
 
 namespace skep {
 
 // This machine's files. Whatever a call creates or renames is durable when it returns.
 FileSystem& LocalFileSystem();
+
+// A disk serves syncs that wait together in about the time of one.
+inline constexpr size_t kConcurrentSyncs = 8;
+
+// While one lives, this thread's changes to local directories are durable only after Flush. That
+// syncs each directory once, where otherwise every change would wait for the disk.
+class DirectorySyncBatch {
+ public:
+  DirectorySyncBatch();
+  ~DirectorySyncBatch();
+  DirectorySyncBatch(const DirectorySyncBatch&) = delete;
+  DirectorySyncBatch& operator=(const DirectorySyncBatch&) = delete;
+
+  void Flush();
+
+ private:
+  std::set<std::string> directories_;
+  std::set<std::string>* outer_;
+};
 
 // `path` without its `file:` scheme, if it has one.
 std::string_view WithoutFileScheme(std::string_view path);

@@ -1,6 +1,7 @@
 // ALTER TABLE and ALTER VIEW: the frame, and the actions on names, properties and storage.
 #include <algorithm>
 
+#include "formats/storage_classes.h"
 #include "fs/file_system.h"
 #include "session/alteration.h"
 #include "session/definitions.h"
@@ -291,6 +292,7 @@ void Run(const sql::AlterTable& alter, Context& context) {
       if (ChangesRows(alter.action)) parameters->erase("COLUMN_STATS_ACCURATE");
     }
     KeepDelta(old, alteration.table);
+    AdoptSerDeTypes(alteration.table.storage.serde, alteration.table.storage.columns);
     ValidateColumns(alteration.table);
     context.catalog.AlterTable(old.database, old.name, alteration.table);
     context.catalog.PutPartitions(alteration.table, alteration.partitions);

@@ -131,8 +131,8 @@ std::vector<Target> TargetsOf(const sql::AnalyzeTable& analyze, const Table& tab
     Target& target = targets.emplace_back(
         Target{.values = partition.values, .files = ListDataFiles(partition.storage.location)});
     for (size_t i = 0; i < partition.values.size(); ++i) {
-      target.key.push_back(
-          PartitionValue(partition.values[i], table.partition_columns[i].type, zone, default_name));
+      target.key.push_back(PartitionColumnValue(
+          partition.values[i], table.partition_columns[i].type, zone, default_name));
     }
   }
   const bool all_static = std::ranges::all_of(

@@ -20,7 +20,9 @@ void CheckCanConcatenate(const Table& table, const Storage& storage, const Setti
   const auto refuse = [&](std::string_view reason) {
     throw Error(ErrorCode::kSemantic, "Cannot concatenate {}: {}", table.QualifiedName(), reason);
   };
-  if (!IsOrc(storage)) refuse("it is not stored as ORC");
+  if (!IsOrc(storage) && !storage.input_format.ends_with(".RCFileInputFormat")) {
+    refuse("it is not stored as ORC or RCFile");
+  }
   if (!storage.bucket_columns.empty()) refuse("each of its files is a bucket");
   if (!OwnsFiles(table) && !settings.GetBool("hive.concatenate.external.table", false)) {
     refuse("it is external, and hive.concatenate.external.table is false");
@@ -59,9 +61,11 @@ void Concatenate(const sql::AlterTable& alter, const Context& context) {
   // query cannot tell from another, such as p=1 and p=01.
   const FormatOptions options = FormatOptionsFor(table, nullptr, context.settings);
   const auto fits = [&](const FileStatus& file) {
-    return file.size == 0 || HasTableColumns(file, table, options);
+    return file.size == 0 || !IsOrc(table.storage) || HasTableColumns(file, table, options);
   };
-  if (!IsOrc(table.storage) || !table.storage.bucket_columns.empty() ||
+  if (partition.storage.serde != table.storage.serde ||
+      partition.storage.serde_parameters != table.storage.serde_parameters ||
+      !table.storage.bucket_columns.empty() ||
       !SameColumns(partition.storage.columns, table.storage.columns) ||
       !std::ranges::all_of(files, fits) ||
       (partitioned && MatchingPartitions(alter.partition, table, environment).size() > 1)) {

@@ -1,3 +1,4 @@
+#include "formats/storage_classes.h"
 #include "session/definitions.h"
 #include "session/statements.h"
 #include "session/table_files.h"
@@ -63,6 +64,7 @@ void CreateFromQuery(const sql::CreateTable& create, Table table, const Context&
   }
   const AnalyzedQuery query = AnalyzeQuery(*create.query, context.environment);
   TakeColumns(query, create.partition_names, table);
+  AdoptSerDeTypes(table.storage.serde, table.storage.columns);
   ValidateColumns(table);
   CreateTableAs(table, *InTableOrder(create.query, query, table), context.environment,
                 context.session.engine);
@@ -89,6 +91,7 @@ void Run(const sql::CreateTable& create, Context& context) {
   } else if (table.storage.columns.empty() && table.storage.serde.ends_with("AvroSerDe")) {
     throw Error(ErrorCode::kUnsupported, "Skep does not support columns from an Avro schema");
   }
+  AdoptSerDeTypes(table.storage.serde, table.storage.columns);
   ValidateColumns(table);
   FileChanges::Transact(context, [&](FileChanges& files) {
     if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;

@@ -66,14 +66,12 @@ void CheckDynamicPartitions(const sql::TableTarget& target, const Table& table,
   }
 }
 
-Branch IntoTable(const sql::Query& query, const Table& table, TableWrite::Mode mode,
-                 std::vector<sql::Identifier> columns, const PartitionTexts& texts,
+Branch IntoTable(const sql::Query& query, const Table& table, std::vector<sql::Identifier> columns,
+                 const std::vector<std::string>& values, std::unique_ptr<TableWrite> write,
                  const Environment& environment) {
   const Settings& settings = environment.settings;
-  auto write = std::make_unique<TableWrite>(table, mode, environment.catalog, settings);
   InsertTarget target{.table = table, .columns = std::move(columns)};
-  target.partition_values.resize(texts.size());
-  const std::vector<std::string> values = StaticValues(texts);
+  target.partition_values.resize(table.partition_columns.size());
   for (size_t i = 0; i < values.size(); ++i) {
     target.partition_values[i] =
         PartitionValue(values[i], table.partition_columns[i].type, TimeZone::OfSession(settings),
@@ -96,7 +94,9 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget
     return std::nullopt;
   }
   const auto mode = target.overwrite ? TableWrite::Mode::kOverwrite : TableWrite::Mode::kAppend;
-  return IntoTable(query, table, mode, target.columns, texts, environment);
+  auto write = std::make_unique<TableWrite>(table, mode, environment.catalog, environment.settings);
+  return IntoTable(query, table, target.columns, StaticValues(texts), std::move(write),
+                   environment);
 }
 
 // Hive would empty any folder, which has cost many a home directory.
@@ -133,8 +133,8 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTa
 
 void Fill(const Table& table, TableWrite::Mode mode, const sql::Query& query,
           const Environment& environment, Engine& engine) {
-  const Branch branch = IntoTable(query, table, mode, {},
-                                  PartitionTexts(table.partition_columns.size()), environment);
+  auto write = std::make_unique<TableWrite>(table, mode, environment.catalog, environment.settings);
+  const Branch branch = IntoTable(query, table, {}, {}, std::move(write), environment);
   RunBranches({&branch, 1}, environment.settings, engine);
 }
 
@@ -156,7 +156,8 @@ Table ResolveWriteTarget(const sql::TableName& name, const Environment& environm
   return table;
 }
 
-void RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine) {
+std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment& environment,
+                                   Engine& engine) {
   std::vector<Branch> branches;
   for (const sql::InsertBranch& clause : insert.branches) {
     std::optional<Branch> branch = std::visit(
@@ -176,6 +177,13 @@ void RunInsert(const sql::Insert& insert, const Environment& environment, Engine
     branches.push_back(*std::move(branch));
   }
   RunBranches(branches, environment.settings, engine);
+  std::vector<std::string> warnings;
+  for (const Branch& branch : branches) {
+    if (std::string warning = branch.write->Warning(); !warning.empty()) {
+      warnings.push_back(std::move(warning));
+    }
+  }
+  return warnings;
 }
 
 void CreateTableAs(const Table& table, const sql::Query& query, const Environment& environment,

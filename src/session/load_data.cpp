@@ -5,9 +5,9 @@
 #include "formats/storage_classes.h"
 #include "fs/glob.h"
 #include "session/partition_spec.h"
+#include "session/source_table.h"
 #include "session/write_target.h"
 #include "session/writes.h"
-#include "sql/parse.h"
 #include "tables/hive/table_write.h"
 #include "types/number_text.h"
 
@@ -50,7 +50,9 @@ bool NamedAsBuckets(std::span<const FileStatus> files, int32_t bucket_count) {
 // As Hive's LoadSemanticAnalyzer decides it.
 bool NeedsRewriting(const sql::LoadData& load, const Table& table, const Sources& sources,
                     const Settings& settings) {
-  if (sources.in_subfolders || !load.input_format.empty() ||
+  const bool has_dynamic_partition = std::ranges::any_of(
+      load.partition, [](const sql::PartitionValue& entry) { return entry.value == nullptr; });
+  if (has_dynamic_partition || sources.in_subfolders || !load.input_format.empty() ||
       (!table.partition_columns.empty() && load.partition.empty())) {
     return true;
   }
@@ -67,57 +69,20 @@ void CheckFormats(std::span<const FileStatus> files, const Storage& storage,
   }
 }
 
-// A temporary table over the files, for as long as it lives.
-class SourceTable {
- public:
-  SourceTable(Table table, std::span<const FileStatus> files, Staging& staging, Catalog& catalog)
-      : table_(std::move(table)), catalog_(catalog) {
-    table_.storage.location = staging.NewPath(staging.root());
-    FileSystem& file_system = FileSystem::For(table_.storage.location);
-    file_system.CreateDirectories(table_.storage.location);
-    for (size_t i = 0; i < files.size(); ++i) {
-      const std::string path =
-          fmt::format("{}/{:06}-{}", table_.storage.location, i, BaseName(files[i].path));
-      if (!file_system.Link(files[i].path, path)) CopyFile(files[i].path, path);
-    }
-    catalog_.CreateTable(table_);
-  }
-  ~SourceTable() { catalog_.DropTable(table_.database, table_.name); }
-  SourceTable(const SourceTable&) = delete;
-  SourceTable& operator=(const SourceTable&) = delete;
-
-  sql::QueryPtr SelectAll() const {
-    return sql::ParseQuery(fmt::format("SELECT * FROM {}.{}", sql::QuoteIdentifier(table_.database),
-                                       sql::QuoteIdentifier(table_.name)));
-  }
-
- private:
-  Table table_;
-  Catalog& catalog_;
-};
-
-// Reads the files and inserts their rows. With no PARTITION clause, they end with its columns.
+// Reads the files and inserts their rows, which end with the partition columns that have no value.
 void LoadRows(const sql::LoadData& load, const Table& table, std::span<const FileStatus> files,
               const Environment& environment, Engine& engine) {
-  Table source{.database = table.database,
-               .name = table.name + " (files to load)",
-               .kind = TableKind::kExternal,
-               .temporary = true,
-               .storage = {.columns = table.storage.columns,
-                           .input_format = table.storage.input_format,
-                           .serde = table.storage.serde,
-                           .serde_parameters = table.storage.serde_parameters},
-               .parameters = table.parameters};
-  if (load.partition.empty()) {
-    std::ranges::copy(table.partition_columns, std::back_inserter(source.storage.columns));
+  Storage storage = table.storage;
+  const auto values = ResolvePartitionSpec(load.partition, table, environment);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!values[i]) storage.columns.push_back(table.partition_columns[i]);
   }
   if (!load.input_format.empty()) {
-    source.storage.input_format = load.input_format;
-    source.storage.serde = load.serde;
+    storage.input_format = load.input_format;
+    storage.serde = load.serde;
   }
-  CheckFormats(files, source.storage, environment.settings);
-  Staging staging(table.storage.location);
-  const SourceTable source_table(std::move(source), files, staging, environment.catalog);
+  CheckFormats(files, storage, environment.settings);
+  const SourceTable source_table(table, storage, files, environment.catalog);
   const sql::TableTarget target{
       .name = load.table, .partition = load.partition, .overwrite = load.overwrite};
   RunInsert({.branches = {{.target = target, .query = source_table.SelectAll()}}}, environment,

@@ -165,7 +165,7 @@ std::string PartitionCondition(const sql::PartitionSpec& spec, const Table& tabl
     if (!value) continue;
     const Field& column = table.partition_columns[i];
     condition += " AND " + sql::QuoteIdentifier(column.name);
-    condition += *value == DefaultPartitionName(environment.settings)
+    condition += *value == DefaultPartitionName(environment.settings) && !column.type.IsText()
                      ? " IS NULL"
                      : fmt::format(" = CAST({} AS {})", sql::QuoteString(*value), column.type);
   }

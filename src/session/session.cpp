@@ -40,7 +40,10 @@ void Run(const sql::QueryStatement& statement, Context& context) {
 }
 
 void Run(const sql::Insert& insert, Context& context) {
-  RunInsert(insert, context.environment, context.session.engine);
+  for (const std::string& warning :
+       RunInsert(insert, context.environment, context.session.engine)) {
+    context.sink.Warn(warning);
+  }
 }
 
 void Run(const sql::LoadData& load, Context& context) {
@@ -49,14 +52,6 @@ void Run(const sql::LoadData& load, Context& context) {
 
 void Run(const sql::Truncate& truncate, Context& context) {
   RunTruncate(truncate, context.environment);
-}
-
-void Run(const sql::Export& /*statement*/, Context& /*context*/) {
-  throw Error(ErrorCode::kUnsupported, "Skep does not support EXPORT");
-}
-
-void Run(const sql::Import& /*statement*/, Context& /*context*/) {
-  throw Error(ErrorCode::kUnsupported, "Skep does not support IMPORT");
 }
 
 // A statement that writes is explained by the queries that give its rows, and writes nothing.

@@ -30,6 +30,10 @@ void Run(const sql::CreateView& create, Context& context);
 void Run(const sql::CreateMaterializedView& create, Context& context);
 void Run(const sql::AlterMaterializedView& alter, Context& context);
 
+// export_import.cpp
+void Run(const sql::Export& statement, Context& context);
+void Run(const sql::Import& import, Context& context);
+
 // macros.cpp
 void Run(const sql::CreateMacro& create, Context& context);
 void Run(const sql::DropMacro& drop, Context& context);

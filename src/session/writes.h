@@ -7,7 +7,9 @@
 // The statements that write data. One that fails or is cancelled leaves its table as it was.
 namespace skep {
 
-void RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine);
+// Returns warnings for the user.
+std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment& environment,
+                                   Engine& engine);
 void RunLoadData(const sql::LoadData& load, const Environment& environment, Engine& engine);
 void RunTruncate(const sql::Truncate& truncate, const Environment& environment);
 

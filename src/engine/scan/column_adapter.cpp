@@ -83,6 +83,19 @@ void ColumnAdapter::AdaptPrimitive(const FileLayout& layout) {
   if (identity_) return;
   // Bytes with no annotation are text as they stand.
   const Type from = HoldsBytes(request_type_) && type.IsText() ? TypeKind::kString : request_type_;
+  if (from.Is(TypeKind::kTimestamp) && type.IsInteger() && layout.format != &OrcFormat()) {
+    // Hive's converters keep the low bits of the seconds, where CAST and ORC give NULL.
+    cast_ = MakeKernel([from, type](DataChunk& arguments, Vector& result) {
+      std::vector<Value> values;
+      ReadValues(arguments.data[0], from, arguments.size(), values);
+      for (size_t row = 0; row < values.size(); ++row) {
+        const Value seconds = CastValue(values[row], from, TypeKind::kBigInt, {});
+        WriteValue(CastValue(seconds, TypeKind::kBigInt, type, {}), type, row, result);
+      }
+      FlatVector::SetSize(result, values.size());
+    });
+    return;
+  }
   cast_ = CastKernel(from, type, layout.options.zone);
   identity_ = cast_ == nullptr;
 }

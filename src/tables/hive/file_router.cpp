@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "formats/text/text_format.h"
+#include "fs/local_file_system.h"
 #include "tables/hive/row_spill.h"
 #include "vector/physical.h"
 
@@ -228,14 +229,16 @@ void FileRouter::Finish(const std::function<void()>& check) {
   for (const auto& bucket : buckets_) {
     for (File& file : bucket->files) files.emplace_back(bucket.get(), &file);
   }
-  ParallelFor(files.size(), [&](size_t index) {
+  const auto complete = [&](size_t index) {
     check();
+    const DirectorySyncBatch unsynced;  // the commit syncs the name that the file ends up with
     const auto [bucket, file] = files[index];
     if (!file->writer) Open(*bucket, *file);
     for (const auto& spill : spills_) spill->Replay(bucket->id, *file->writer);
     file->writer->Close();
     file->writer.reset();
-  });
+  };
+  ParallelFor(files.size(), complete, std::max(ProcessorCount(), kConcurrentSyncs));
   for (const auto& bucket : buckets_) {
     OutputFolder& folder = *bucket->folder;
     int32_t number = bucket->number;

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/strings.h"
+#include "fs/local_file_system.h"
 #include "tables/hive/hive_snapshot.h"
 
 namespace skep {
@@ -149,14 +150,17 @@ void FolderCommit::Apply(std::span<const FolderChange> changes) {
   if (HoldsDeltaLog(root)) {
     throw Error(ErrorCode::kReadOnly, "{} belongs to a Delta table, and is read-only", root);
   }
+  DirectorySyncBatch syncs;
   for (const FolderChange& change : changes) Plan(change);
   if (moves_.size() > 1) {
     const auto journal = FileSystem::For(root).Create(staging_.NewPath(root));
     journal->Append(EncodeJournal(moves_, root));
     journal->Close();
     Rename(journal->path(), JournalPath(root));
+    syncs.Flush();
   }
   for (const Move& move : moves_) Rename(move.from, move.to);
+  syncs.Flush();
 }
 
 void FolderCommit::Finish() {

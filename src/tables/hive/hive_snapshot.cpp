@@ -34,7 +34,8 @@ bool SameLayout(const Partition& left, const Partition& right) {
 void RefuseAcidFiles(std::string_view location, std::span<const FileStatus> files) {
   for (const FileStatus& file : files) {
     const std::string_view folder = ParentPath(file.path);
-    if (folder.size() > location.size() && IsAcidFolderName(BaseName(folder))) {
+    if (folder.size() > location.size() && IsAcidFolderName(BaseName(folder)) &&
+        BaseName(file.path).starts_with("bucket_")) {
       throw Error(ErrorCode::kUnsupported, "{} holds the files of a transactional table", location)
           .Remedy(fmt::format("A full ACID table can be queried as orc.`{}`.", location));
     }
@@ -55,8 +56,8 @@ class HiveSnapshot final : public Snapshot {
     for (Partition& partition : partitions) {
       Row values;
       for (size_t i = 0; i < table_.partition_columns.size(); ++i) {
-        values.push_back(PartitionValue(partition.values.at(i), table_.partition_columns[i].type,
-                                        zone, default_name));
+        values.push_back(PartitionColumnValue(
+            partition.values.at(i), table_.partition_columns[i].type, zone, default_name));
       }
       parts_.push_back({std::move(partition), std::make_shared<const Row>(std::move(values))});
     }
@@ -181,6 +182,11 @@ bool SameColumns(const Schema& left, const Schema& right) {
   return std::ranges::equal(left, right, [](const Field& one, const Field& other) {
     return one.name == other.name && one.type == other.type;
   });
+}
+
+bool SameBuckets(const Storage& left, const Storage& right) {
+  return left.bucket_columns == right.bucket_columns &&
+         (left.bucket_columns.empty() || left.bucket_count == right.bucket_count);
 }
 
 bool HoldsDeltaLog(std::string_view folder) {

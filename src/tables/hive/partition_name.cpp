@@ -79,4 +79,9 @@ Value PartitionValue(std::string_view text, const Type& type, const TimeZone& zo
   return CastValue(Value::Bytes(std::string(text)), TypeKind::kString, type, zone);
 }
 
+Value PartitionColumnValue(std::string_view text, const Type& type, const TimeZone& zone,
+                           std::string_view default_name) {
+  return PartitionValue(text, type, zone, type.IsText() ? "" : default_name);
+}
+
 }  // namespace skep

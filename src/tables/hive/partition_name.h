@@ -39,4 +39,9 @@ std::string PartitionText(const Value& value, const Type& type, const TimeZone& 
 Value PartitionValue(std::string_view text, const Type& type, const TimeZone& zone,
                      std::string_view default_name);
 
+// What a query sees of a partition in the catalog. As in Hive, the default partition of a text
+// column is not NULL there, but its name.
+Value PartitionColumnValue(std::string_view text, const Type& type, const TimeZone& zone,
+                           std::string_view default_name);
+
 }  // namespace skep

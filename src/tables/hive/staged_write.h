@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "vector/chunk_writer.h"
 
@@ -20,6 +21,8 @@ class StagedWrite {
   // thread, which can throw to stop it.
   virtual void Prepare(const std::function<void()>& check) = 0;
   virtual void Commit() = 0;
+  // What the user should know about the result, if anything.
+  virtual std::string Warning() const { return {}; }
 };
 
 }  // namespace skep

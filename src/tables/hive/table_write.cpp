@@ -24,6 +24,16 @@ void RequireEmptyLocation(const Table& table) {
       .Remedy("Remove them, or give another LOCATION.");
 }
 
+bool IsLazyBinary(const Storage& storage) {
+  return storage.serde.find(".LazyBinary") != std::string::npos;
+}
+
+bool OnlyAddsColumns(const Schema& before, const Schema& after) {
+  const size_t common = std::min(before.size(), after.size());
+  return std::ranges::equal(std::span(before).first(common), std::span(after).first(common), {},
+                            &Field::type, &Field::type);
+}
+
 bool SameSort(const SortColumn& left, const SortColumn& right) {
   return left.name == right.name && left.ascending == right.ascending;
 }
@@ -114,8 +124,7 @@ Routing TableWrite::MakeRouting() {
   return routing;
 }
 
-Partition TableWrite::PartitionToWrite(const std::vector<std::string>& values,
-                                       bool& differs_from_table) {
+Partition TableWrite::PartitionToWrite(const std::vector<std::string>& values) {
   Partition partition{
       .values = values, .storage = table_.storage, .create_time = std::time(nullptr)};
   if (values.empty()) return partition;
@@ -128,18 +137,22 @@ Partition TableWrite::PartitionToWrite(const std::vector<std::string>& values,
   partition.create_time = old->create_time;
   partition.parameters = old->parameters;
   storage.location = old->storage.location;
-  differs_from_table = !std::ranges::all_of(
-      old->parameters, [](const auto& entry) { return IsBookkeepingParameter(entry.first); });
+  // As in Hive, it keeps its own columns. But a LazyBinary value can be read in one type only.
+  if (!IsLazyBinary(storage)) storage.columns = old->storage.columns;
   if (Replaces() || ListDataFiles(storage.location).empty()) return partition;
+  if (IsLazyBinary(old->storage) &&
+      !OnlyAddsColumns(old->storage.columns, table_.storage.columns)) {
+    throw Error(ErrorCode::kSchemaMismatch, "The files at {} have other column types than {}",
+                storage.location, table_.QualifiedName())
+        .Remedy("INSERT OVERWRITE can rewrite the partition.");
+  }
 
   // Hive gives the partition the table's format even now, and so cannot read its older files.
-  differs_from_table |= storage.serde_parameters != old->storage.serde_parameters;
   storage.input_format = old->storage.input_format;
   storage.output_format = old->storage.output_format;
   storage.serde = old->storage.serde;
   storage.serde_parameters = old->storage.serde_parameters;
-  if (storage.bucket_count != old->storage.bucket_count ||
-      storage.bucket_columns != old->storage.bucket_columns) {
+  if (!SameBuckets(storage, old->storage)) {
     storage.bucket_count = -1;
     storage.bucket_columns.clear();
   }
@@ -151,14 +164,41 @@ Partition TableWrite::PartitionToWrite(const std::vector<std::string>& values,
 
 TableWrite::Target& TableWrite::TargetFor(const std::vector<std::string>& values) {
   if (const auto found = targets_.find(values); found != targets_.end()) return found->second;
-  bool differs = false;
-  Target target{.partition = PartitionToWrite(values, differs)};
-  target.output.change = {.folder = target.partition.storage.location, .replace = Replaces()};
-  target.output.options =
-      differs
-          ? std::make_shared<FormatOptions>(FormatOptionsFor(table_, &target.partition, settings_))
-          : table_options_;
-  return targets_.emplace(values, std::move(target)).first->second;
+  return AddTarget(PartitionToWrite(values));
+}
+
+TableWrite::Target& TableWrite::AddTarget(Partition partition) {
+  Target& target = targets_[partition.values];
+  target.output.change = {.folder = partition.storage.location, .replace = Replaces()};
+  target.output.options = table_options_;
+  if (partition.storage.serde_parameters != table_.storage.serde_parameters ||
+      !std::ranges::all_of(partition.parameters,
+                           [](const auto& entry) { return IsBookkeepingParameter(entry.first); })) {
+    FormatOptions options = FormatOptionsFor(table_, &partition, settings_);
+    options.declared = table_.storage.columns;
+    target.output.options = std::make_shared<FormatOptions>(std::move(options));
+  }
+  target.partition = std::move(partition);
+  return target;
+}
+
+void TableWrite::AddPartition(const Partition& partition) {
+  AddTarget(partition).partition.create_time = std::time(nullptr);
+}
+
+std::string TableWrite::Warning() const {
+  for (const auto& [values, target] : targets_) {
+    const Storage& storage = target.partition.storage;
+    if (storage.serde.ends_with("OrcSerde") || storage.serde.ends_with("ParquetHiveSerDe") ||
+        SameColumns(storage.columns, table_.storage.columns)) {
+      continue;
+    }
+    return fmt::format(
+        "The partition {} of {} still has its older columns, so what was written to newer ones may "
+        "read as NULL. ALTER TABLE ... PARTITION (...) REPLACE COLUMNS updates it.",
+        PartitionName(table_.partition_columns, values), table_.QualifiedName());
+  }
+  return {};
 }
 
 const Partition& TableWrite::Touch(const std::vector<std::string>& values) {
@@ -228,6 +268,8 @@ std::optional<int64_t> TableWrite::CheckTarget(const Table& current, Target& tar
 void TableWrite::UpdateCatalog(Table current) {
   std::vector<Partition> partitions;
   for (auto& [values, target] : targets_) {
+    RecordStatistics(ListDataFiles(target.partition.storage.location), target.output.rows,
+                     target.partition.parameters);
     if (values.empty()) {
       current.parameters = target.partition.parameters;
     } else {
@@ -236,35 +278,32 @@ void TableWrite::UpdateCatalog(Table current) {
   }
   if (mode_ == Mode::kCreate) {
     catalog_.CreateTable(current);
-  } else if (current.partition_columns.empty()) {
+  } else if (current.partition_columns.empty() || !current.statistics.empty()) {
+    current.statistics.clear();
     catalog_.AlterTable(current.database, current.name, current);
   }
-  if (partitions.empty()) return;
-  try {
-    catalog_.PutPartitions(current, partitions);
-  } catch (const Error&) {
-    if (mode_ == Mode::kCreate) catalog_.DropTable(current.database, current.name);
-    throw;
-  }
+  if (!partitions.empty()) catalog_.PutPartitions(current, partitions);
 }
 
 void TableWrite::Commit() {
-  FolderCommit commit(*staging_);
-  if (commit_check_) commit_check_();
-  if (commit.undid_crash() && mode_ != Mode::kCreate) ForgetStatistics(table_, catalog_);
-  Table current = CurrentTable();
-  std::vector<FolderChange> changes;
-  for (auto& [values, target] : targets_) {
-    target.output.rows = CheckTarget(current, target);
-    changes.push_back(std::move(target.output.change));
-  }
-  commit.Apply(changes);
-  for (auto& [values, target] : targets_) {
-    RecordStatistics(ListDataFiles(target.partition.storage.location), target.output.rows,
-                     target.partition.parameters);
-  }
-  UpdateCatalog(std::move(current));
-  commit.Finish();
+  // The catalog's transaction keeps DROP and ALTER away, and must end before the journal does.
+  std::optional<FolderCommit> commit;
+  catalog_.Atomically([&] {
+    Table current = CurrentTable();
+    if (commit.emplace(*staging_).undid_crash() && mode_ != Mode::kCreate) {
+      ForgetStatistics(table_, catalog_);
+      current = CurrentTable();
+    }
+    if (commit_check_) commit_check_();
+    std::vector<FolderChange> changes;
+    for (auto& [values, target] : targets_) {
+      target.output.rows = CheckTarget(current, target);
+      changes.push_back(std::move(target.output.change));
+    }
+    commit->Apply(changes);
+    UpdateCatalog(std::move(current));
+  });
+  commit->Finish();  // NOLINT(bugprone-unchecked-optional-access)
   remove_location_ = false;
 }
 

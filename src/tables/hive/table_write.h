@@ -39,6 +39,8 @@ class TableWrite final : public StagedWrite {
   // Adds a copy of a finished file under its own name. If the caller removes the file after the
   // commit, the copy can share its bytes.
   void AddFile(const std::vector<std::string>& values, std::string_view path, bool will_be_removed);
+  // Adds a partition that has its own storage.
+  void AddPartition(const Partition& partition);
   // Gives the leading partition columns these values, whatever the rows say.
   void FixPartitionValues(std::vector<std::string> values);
 
@@ -50,6 +52,7 @@ class TableWrite final : public StagedWrite {
   std::unique_ptr<ChunkWriter> NewWriter() override;
   void Prepare(const std::function<void()>& check) override;
   void Commit() override;
+  std::string Warning() const override;
 
  private:
   struct Target {
@@ -58,7 +61,8 @@ class TableWrite final : public StagedWrite {
   };
 
   Target& TargetFor(const std::vector<std::string>& values);
-  Partition PartitionToWrite(const std::vector<std::string>& values, bool& differs_from_table);
+  Partition PartitionToWrite(const std::vector<std::string>& values);
+  Target& AddTarget(Partition partition);
   Routing MakeRouting();
   Table CurrentTable();
   // Reads the partition's parameters again, and returns its count of rows after the write.

@@ -1,0 +1,181 @@
+#include <algorithm>
+
+#include "catalog/export_metadata.h"
+#include "common/error.h"
+#include "session/definitions.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+#include "session/table_files.h"
+#include "tables/hive/basic_statistics.h"
+#include "tables/hive/hive_snapshot.h"
+#include "tables/hive/partition_name.h"
+#include "tables/hive/table_write.h"
+
+namespace skep {
+namespace {
+
+constexpr std::string_view kMetadataName = "_metadata";
+
+// Where an export keeps the files of a partition, or of a table that has none.
+std::string ExportFolder(std::string_view root, const Table& table, const Partition& partition) {
+  return JoinPath(root, partition.values.empty()
+                            ? "data"
+                            : PartitionName(table.partition_columns, partition.values));
+}
+
+// An unpartitioned table counts as one partition with no values.
+std::vector<Partition> PartsOf(const ExportMetadata& metadata) {
+  if (!metadata.table.partition_columns.empty()) return metadata.partitions;
+  return {Partition{.storage = metadata.table.storage}};
+}
+
+Table NewTableFor(const sql::Import& import, const sql::TableName& name, const Table& exported,
+                  const Context& context) {
+  Table table =
+      NewTable(name, import.external ? TableKind::kExternal : TableKind::kManaged, context);
+  table.storage = exported.storage;
+  table.partition_columns = exported.partition_columns;
+  table.parameters.erase("bucketing_version");
+  for (const auto& [key, value] : exported.parameters) {
+    // Who owns the files is for this statement to say.
+    const bool on_ownership =
+        key == "EXTERNAL" || key == "external.table.purge" || key == "TRANSLATED_TO_EXTERNAL";
+    if (!on_ownership && !IsBookkeepingParameter(key)) table.parameters.emplace(key, value);
+  }
+  table.storage.location = import.location && import.partition.empty()
+                               ? NormalizePath(*import.location)
+                               : DefaultLocation(table, context);
+  ValidateColumns(table);
+  return table;
+}
+
+void RequireCompatible(const sql::Import& import, const Table& table, const Table& exported) {
+  const auto require = [&](bool condition, std::string_view what) {
+    if (condition) return;
+    throw Error(ErrorCode::kSemantic, "The existing table {} differs from the import in its {}",
+                table.QualifiedName(), what);
+  };
+  const Storage& own = table.storage;
+  const Storage& other = exported.storage;
+  require(!import.external || table.kind == TableKind::kExternal, "kind");
+  require(!import.location || !table.partition_columns.empty() ||
+              NormalizePath(*import.location) == own.location,
+          "location");
+  require(SameColumns(own.columns, other.columns), "columns");
+  require(SameColumns(table.partition_columns, exported.partition_columns), "partition columns");
+  require(own.input_format == other.input_format && own.serde == other.serde, "format");
+  require(own.serde_parameters == other.serde_parameters, "SerDe properties");
+  require(SameBuckets(own, other) &&
+              (own.bucket_count <= 0 || Lookup(table.parameters, "bucketing_version") ==
+                                            Lookup(exported.parameters, "bucketing_version")),
+          "buckets");
+}
+
+// IMPORT EXTERNAL with no LOCATION leaves the files where the export has them.
+void AttachInPlace(const std::string& root, Table table, bool exists, std::vector<Partition> parts,
+                   const Context& context) {
+  RequirePlainTable(table);
+  for (Partition& part : parts) {
+    part.storage.location = ExportFolder(root, table, part);
+    part.create_time = CurrentSeconds();
+  }
+  const bool partitioned = !table.partition_columns.empty();
+  if (!partitioned) table.storage.location = parts[0].storage.location;
+  context.catalog.Atomically([&] {
+    if (!exists) context.catalog.CreateTable(table);
+    if (partitioned) context.catalog.PutPartitions(table, parts);
+  });
+}
+
+}  // namespace
+
+void Run(const sql::Export& statement, Context& context) {
+  ExportMetadata metadata{.table = ResolveTable(statement.table, context.environment)};
+  const Table& table = metadata.table;
+  if (table.kind == TableKind::kView || table.kind == TableKind::kMaterializedView) {
+    throw Error(ErrorCode::kSemantic, "{} is a view, and cannot be exported",
+                table.QualifiedName());
+  }
+  RequirePlainTable(table);
+  if (SettleCommits(table.storage.location)) ForgetStatistics(table, context.catalog);
+  if (!table.partition_columns.empty() || !statement.partition.empty()) {
+    metadata.partitions = MatchingPartitions(statement.partition, table, context.environment);
+    if (metadata.partitions.empty() && !statement.partition.empty()) {
+      throw NoSuchPartition(statement.partition, table);
+    }
+  }
+  const std::string root = NormalizePath(statement.path);
+  FileSystem& file_system = FileSystem::For(root);
+  if (!ListDataFiles(root).empty() || file_system.Stat(JoinPath(root, kMetadataName))) {
+    throw Error(ErrorCode::kSemantic, "Cannot export to {}, which is not empty", root);
+  }
+
+  Staging staging(root);
+  std::vector<FolderChange> changes;
+  for (const Partition& part : PartsOf(metadata)) {
+    FolderChange& change = changes.emplace_back(ExportFolder(root, table, part));
+    for (const FileStatus& file : ListDataFiles(part.storage.location)) {
+      context.session.engine.ThrowIfCancelled();
+      change.files.push_back({staging.NewPath(root), std::string(BaseName(file.path))});
+      CopyFile(file.path, change.files.back().path);
+    }
+  }
+  const auto file = file_system.Create(staging.NewPath(root));
+  file->Append(EncodeExportMetadata(metadata));
+  file->Close();
+  changes.push_back({.folder = root, .files = {{file->path(), std::string(kMetadataName)}}});
+  FolderCommit commit(staging);
+  commit.Apply(changes);
+  commit.Finish();
+}
+
+void Run(const sql::Import& import, Context& context) {
+  const std::string root = NormalizePath(import.path);
+  const ExportMetadata metadata =
+      DecodeExportMetadata(ReadWholeFile(JoinPath(root, kMetadataName)));
+  const Table& exported = metadata.table;
+  RequirePlainTable(exported);
+  const sql::TableName name = import.table.value_or(sql::TableName{.name = exported.name});
+  const std::optional<Table> existing = FindTable(name, context);
+  const Table table = existing ? *existing : NewTableFor(import, name, exported, context);
+  if (existing) RequireCompatible(import, table, exported);
+
+  std::vector<Partition> parts = PartsOf(metadata);
+  if (!import.partition.empty()) {
+    parts = FilterPartitions(std::move(parts), import.partition, table, context.environment);
+    if (parts.empty()) throw NoSuchPartition(import.partition, table);
+  }
+  const bool partitioned = !table.partition_columns.empty();
+  for (Partition& part : parts) {
+    std::erase_if(part.parameters,
+                  [](const auto& entry) { return IsBookkeepingParameter(entry.first); });
+    if (partitioned && existing && context.catalog.FindPartition(table, part.values)) {
+      throw Error(ErrorCode::kSemantic, "{} already has the partition {}", table.QualifiedName(),
+                  PartitionName(table.partition_columns, part.values));
+    }
+  }
+  if (table.kind == TableKind::kExternal && !import.location && (partitioned || !existing)) {
+    return AttachInPlace(root, table, existing.has_value(), std::move(parts), context);
+  }
+
+  TableWrite write(table, existing ? TableWrite::Mode::kAppend : TableWrite::Mode::kCreate,
+                   context.catalog, context.settings);
+  for (Partition& part : parts) {
+    part.storage.location = !partitioned ? table.storage.location
+                            : import.location && parts.size() == 1 && !import.partition.empty()
+                                ? NormalizePath(*import.location)
+                                : DefaultLocation(table, part.values);
+    if (!ListDataFiles(part.storage.location).empty()) {
+      throw Error(ErrorCode::kSemantic, "Cannot import into {}, which already holds files",
+                  part.storage.location);
+    }
+    if (partitioned) write.AddPartition(part);
+    for (const FileStatus& file : ListDataFiles(ExportFolder(root, table, part))) {
+      context.session.engine.ThrowIfCancelled();
+      write.AddFile(part.values, file.path, /*will_be_removed=*/false);
+    }
+  }
+  write.Commit();
+}
+
+}  // namespace skep

@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+
+import pytest
+
+from tests.interop import expressions, hive
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--seed", type=int, default=1, help="of the generated expressions")
+    parser.addoption("--expressions", type=int, default=3000, help="how many to generate")
+
+
+@pytest.fixture(scope="session")
+def oracle(tmp_path_factory: pytest.TempPathFactory) -> Iterator[hive.Hive]:
+    with hive.start(tmp_path_factory.mktemp("hive")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory: pytest.TempPathFactory) -> str:
+    """Writes the rows of the table `samples`, and returns the statement that declares it."""
+    folder = tmp_path_factory.mktemp("samples")
+    (folder / "rows").write_text(expressions.table_text(), encoding="utf-8")
+    return expressions.create_table(folder)

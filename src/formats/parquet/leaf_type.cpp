@@ -42,11 +42,12 @@ Type IntegerType(const parquet::IntLogicalType& integer, const Type& declared) {
   if (integer.bit_width() == 64) {
     return integer.is_signed() ? Type(TypeKind::kBigInt) : Type::Decimal(20, 0);
   }
-  if (integer.bit_width() == 32) return integer.is_signed() ? TypeKind::kInt : TypeKind::kBigInt;
+  if (!integer.is_signed()) return TypeKind::kBigInt;  // writers do use all 32 bits of narrow ones
+  if (integer.bit_width() == 32) return TypeKind::kInt;
   const TypeKind narrow = integer.bit_width() == 8 ? TypeKind::kTinyInt : TypeKind::kSmallInt;
   const bool agree =
       declared.Is(narrow) || declared.Is(TypeKind::kVoid) || declared.Is(TypeKind::kDecimal);
-  return integer.is_signed() && agree ? narrow : TypeKind::kInt;
+  return agree ? narrow : TypeKind::kInt;
 }
 
 }  // namespace

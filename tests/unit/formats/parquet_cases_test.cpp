@@ -119,6 +119,8 @@ TEST(ParquetSchema, GivesFieldIdsAndMatchesDeclaredColumnsByThem) {
 
 TEST(ParquetSchema, WidensUnsignedNumbersAndHalfFloats) {
   using parquet::Type;
+  EXPECT_EQ(Show(File{Leaf(kRequired, "c", Type::INT32, LogicalType::Int(8, false))}.OfInts({-1})),
+            "bigint: 4294967295");
   EXPECT_EQ(Show(File{Leaf(kRequired, "c", Type::INT32, LogicalType::Int(32, false))}.OfInts({-1})),
             "bigint: 4294967295");
   EXPECT_EQ(

@@ -59,8 +59,9 @@ TypedList ExpressionAnalyzer::Analyze(std::span<const sql::ExpressionPtr> expres
       typed.push_back(Analyze(*expression));
       continue;
     }
-    for (const NamedColumn& named : Star(*expression))
-      typed.push_back(plan::Reference(named.column));
+    for (const NamedColumn& named : Star(*expression)) {
+      if (!named.is_partition) typed.push_back(plan::Reference(named.column));
+    }
   }
   return typed;
 }

@@ -29,7 +29,7 @@ class ExpressionAnalyzer {
       : analysis_(analysis), build_(analysis.build()), scope_(scope), clause_(std::move(clause)) {}
 
   Typed Analyze(const sql::Expression& expression);
-  // Expands each * among them.
+  // Expands each * among them, as among the arguments of a call.
   TypedList Analyze(std::span<const sql::ExpressionPtr> expressions);
   Typed Condition(const sql::Expression& expression);
   // A call of a table-generating function, as an array of its rows.

@@ -23,6 +23,8 @@ struct NamedColumn {
   std::string database;  // set if `table` is the table's own name
   plan::Column column;
   Visibility visibility = Visibility::kPlain;
+  // A partition column of a Hive table, which Hive leaves out of the * in a call such as hash(*).
+  bool is_partition = false;
 };
 
 // Rows, and the names by which expressions over them find their columns.

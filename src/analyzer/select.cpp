@@ -116,7 +116,13 @@ class SelectAnalyzer {
     ExpressionAnalyzer analyzer = In(
         {"SELECT", &grouping_, &windows_, [&](const std::string& name) { return KeyNamed(name); }});
     if (select_.transform) {
-      for (Typed& input : analyzer.Analyze(select_.transform->inputs)) items_.push_back({input});
+      for (const sql::ExpressionPtr& input : select_.transform->inputs) {
+        if (input->kind != Kind::kStar) {
+          items_.push_back({analyzer.Analyze(*input)});
+          continue;
+        }
+        for (const NamedColumn& named : analyzer.Star(*input)) AddColumn(named);
+      }
     }
     for (const sql::SelectItem& item : select_.items) {
       const sql::Expression& expression = *item.expression;

@@ -205,8 +205,10 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
             : Scan(analysis, relation, table.QualifiedName(), alias, [&](const TimeTravel& as_of) {
                 return OpenTable(table, analysis.environment.catalog, analysis.settings(), as_of);
               });
-    if (relation.alias.empty()) {
-      for (NamedColumn& named : source.columns) named.database = table.database;
+    for (NamedColumn& named : source.columns) {
+      if (relation.alias.empty()) named.database = table.database;
+      named.is_partition =
+          table.kind != TableKind::kView && FindField(table.partition_columns, named.column.name);
     }
   }
   if (relation.sample) source.plan = Sample(analysis, source, *relation.sample, table);

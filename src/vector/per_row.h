@@ -41,7 +41,7 @@ T Load(const void* column, idx_t row) {
 
 template <typename T>
 void Store(const T& value, void* output, idx_t row, RowBatch& batch) {
-  if constexpr (kStorageOf<T> == Storage::kBytes) {
+  if constexpr (kCellKindOf<T> == CellKind::kBytes) {
     batch.SetBytes(row, value);
   } else if constexpr (std::is_same_v<T, Int128>) {
     static_cast<duckdb::hugeint_t*>(output)[row] = ToHuge(value);
@@ -111,8 +111,8 @@ void Loop(F& function, RowBatch& batch, void* __restrict output,
 
 template <typename F, size_t... kIndex>
 KernelPtr Adapt(F function, RowCalls calls, std::index_sequence<kIndex...> parameters) {
-  return MakeRowKernel({kStorageOf<typename ShapeOf<F>::template Parameter<kIndex>>...},
-                       kStorageOf<typename ShapeOf<F>::Output>, calls,
+  return MakeRowKernel({kCellKindOf<typename ShapeOf<F>::template Parameter<kIndex>>...},
+                       kCellKindOf<typename ShapeOf<F>::Output>, calls,
                        [function = std::move(function), parameters](RowBatch& batch) mutable {
                          Loop(function, batch, batch.output, parameters);
                        });
@@ -132,7 +132,7 @@ KernelPtr PerRowOfMany(size_t count, F function) {
   using Shape = per_row_detail::ShapeOf<F>;
   using T = typename Shape::template Parameter<0>::value_type;
   return MakeRowKernel(
-      std::vector(count, kStorageOf<T>), kStorageOf<typename Shape::Output>, RowCalls::kAsNeeded,
+      std::vector(count, kCellKindOf<T>), kCellKindOf<typename Shape::Output>, RowCalls::kAsNeeded,
       [function = std::move(function), values = std::vector<T>(count)](RowBatch& batch) mutable {
         for (const RowRun run : batch.runs) {
           for (idx_t row = run.begin; row < run.end; ++row) {

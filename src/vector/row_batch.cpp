@@ -17,27 +17,27 @@ using duckdb::VectorType;
 
 constexpr idx_t kWordBits = 64;
 
-Storage StorageOf(const Vector& vector) {
+CellKind StorageOf(const Vector& vector) {
   using Layout = duckdb::PhysicalType;
   switch (vector.GetType().InternalType()) {
     case Layout::BOOL:
-      return Storage::kBool;
+      return CellKind::kBool;
     case Layout::INT8:
-      return Storage::kInt8;
+      return CellKind::kInt8;
     case Layout::INT16:
-      return Storage::kInt16;
+      return CellKind::kInt16;
     case Layout::INT32:
-      return Storage::kInt32;
+      return CellKind::kInt32;
     case Layout::INT64:
-      return Storage::kInt64;
+      return CellKind::kInt64;
     case Layout::INT128:
-      return Storage::kInt128;
+      return CellKind::kInt128;
     case Layout::FLOAT:
-      return Storage::kFloat;
+      return CellKind::kFloat;
     case Layout::DOUBLE:
-      return Storage::kDouble;
+      return CellKind::kDouble;
     case Layout::VARCHAR:
-      return Storage::kBytes;
+      return CellKind::kBytes;
     default:
       throw Error(ErrorCode::kInternal, "A row kernel cannot take a vector of {}",
                   vector.GetType().ToString());
@@ -46,18 +46,18 @@ Storage StorageOf(const Vector& vector) {
 
 // Calls `use` with a value of the integer type that is as wide as the storage.
 template <typename Use>
-void WithBitsOf(Storage storage, Use use) {
+void WithBitsOf(CellKind storage, Use use) {
   switch (storage) {
-    case Storage::kBool:
-    case Storage::kInt8:
+    case CellKind::kBool:
+    case CellKind::kInt8:
       return use(int8_t{});
-    case Storage::kInt16:
+    case CellKind::kInt16:
       return use(int16_t{});
-    case Storage::kInt32:
-    case Storage::kFloat:
+    case CellKind::kInt32:
+    case CellKind::kFloat:
       return use(int32_t{});
-    case Storage::kInt64:
-    case Storage::kDouble:
+    case CellKind::kInt64:
+    case CellKind::kDouble:
       return use(int64_t{});
     default:
       return use(Int128{});
@@ -80,13 +80,14 @@ void CopyAs(const void* __restrict from, const sel_t* selection, idx_t count, vo
 }
 
 // Gathers through `selection`, if there is one, and changes the width.
-void Copy(Storage from_storage, const void* from, const sel_t* selection, idx_t count,
-          Storage to_storage, void* to) {
-  if (from_storage == Storage::kFloat && to_storage == Storage::kDouble) {
+void Copy(CellKind from_storage, const void* from, const sel_t* selection, idx_t count,
+          CellKind to_storage, void* to) {
+  if (from_storage == CellKind::kFloat && to_storage == CellKind::kDouble) {
     CopyAs<float, double>(from, selection, count, to);
-  } else if (from_storage == Storage::kDouble && to_storage == Storage::kFloat) {
+  } else if (from_storage == CellKind::kDouble && to_storage == CellKind::kFloat) {
     CopyAs<double, float>(from, selection, count, to);
-  } else if (from_storage == to_storage || std::max(from_storage, to_storage) <= Storage::kInt128) {
+  } else if (from_storage == to_storage ||
+             std::max(from_storage, to_storage) <= CellKind::kInt128) {
     WithBitsOf(from_storage, [&]<typename From>(From /*tag*/) {
       WithBitsOf(to_storage,
                  [&]<typename To>(To /*tag*/) { CopyAs<From, To>(from, selection, count, to); });
@@ -165,9 +166,9 @@ class RowSet {
 // Presents one argument as a plain array.
 class Input {
  public:
-  explicit Input(Storage storage) : storage_(storage) {}
+  explicit Input(CellKind storage) : storage_(storage) {}
 
-  Storage storage() const { return storage_; }
+  CellKind storage() const { return storage_; }
 
   const void* Prepare(const Vector& vector, idx_t count, RowSet& rows) {
     if (vector.GetVectorType() == VectorType::CONSTANT_VECTOR) return Repeat(vector, count);
@@ -175,7 +176,7 @@ class Input {
     vector.ToUnifiedFormat(format);
     const sel_t* const selection = format.sel->data();
     rows.RemoveNulls(format.validity, selection);
-    const Storage stored = StorageOf(vector);
+    const CellKind stored = StorageOf(vector);
     if (selection == nullptr && stored == storage_) return format.data;
     repeats_ = 0;
     Copy(stored, format.data, selection, count, storage_, Reserve(scratch_, count));
@@ -196,7 +197,7 @@ class Input {
     return scratch_.data();
   }
 
-  Storage storage_;
+  CellKind storage_;
   std::vector<hugeint_t> scratch_;
   hugeint_t repeated_ = 0;
   idx_t repeats_ = 0;
@@ -204,7 +205,7 @@ class Input {
 
 class RowDriver {
  public:
-  RowDriver(const std::vector<Storage>& parameters, Storage result, RowCalls calls,
+  RowDriver(const std::vector<CellKind>& parameters, CellKind result, RowCalls calls,
             std::function<void(RowBatch&)> loop)
       : inputs_(parameters.begin(), parameters.end()),
         result_(result),
@@ -241,7 +242,7 @@ class RowDriver {
   bool TryPerDictionaryEntry(size_t index, idx_t count, Vector& result) {
     const Vector& vector = *vectors_[index];
     if (vector.GetVectorType() != VectorType::DICTIONARY_VECTOR ||
-        (inputs_[index].storage() != Storage::kBytes && result_ != Storage::kBytes)) {
+        (inputs_[index].storage() != CellKind::kBytes && result_ != CellKind::kBytes)) {
       return false;
     }
     const Vector& entries = duckdb::DictionaryVector::Child(vector);
@@ -272,20 +273,20 @@ class RowDriver {
     } else {
       rows_.ListRuns(runs_);
     }
-    const Storage stored = StorageOf(result);
+    const CellKind stored = StorageOf(result);
     void* const data = FlatVector::GetDataMutable(result);
     batch_.inputs = arrays_.data();
     batch_.runs = runs_;
     batch_.output = stored == result_ ? data : Reserve(output_, count);
     batch_.validity = &FlatVector::ValidityMutable(result);
-    if (result_ == Storage::kBytes) batch_.heap = &duckdb::StringVector::GetStringHeap(result);
+    if (result_ == CellKind::kBytes) batch_.heap = &duckdb::StringVector::GetStringHeap(result);
     rows_.MarkOthersNull(*batch_.validity);
     loop_(batch_);
     if (stored != result_) Copy(result_, output_.data(), nullptr, count, stored, data);
   }
 
   std::vector<Input> inputs_;
-  Storage result_;
+  CellKind result_;
   RowCalls calls_;
   std::function<void(RowBatch&)> loop_;
   // Scratch space, kept from batch to batch.
@@ -305,7 +306,7 @@ void RowBatch::SetBytes(idx_t row, std::string_view bytes) const {
   static_cast<duckdb::string_t*>(output)[row] = CopyString(bytes, *heap);
 }
 
-KernelPtr MakeRowKernel(std::vector<Storage> parameters, Storage result, RowCalls calls,
+KernelPtr MakeRowKernel(std::vector<CellKind> parameters, CellKind result, RowCalls calls,
                         std::function<void(RowBatch&)> loop) {
   return MakeKernel(RowDriver(parameters, result, calls, std::move(loop)));
 }

@@ -14,7 +14,7 @@
 namespace skep {
 
 // The element type of such an array. kInt128 is a hugeint_t, and kBytes a string_t.
-enum class Storage : uint8_t {
+enum class CellKind : uint8_t {
   kBool,
   kInt8,
   kInt16,
@@ -27,32 +27,32 @@ enum class Storage : uint8_t {
 };
 
 template <typename T>
-inline constexpr Storage kStorageOf = [] {
+inline constexpr CellKind kCellKindOf = [] {
   if constexpr (std::is_same_v<T, bool>) {
-    return Storage::kBool;
+    return CellKind::kBool;
   } else if constexpr (std::is_same_v<T, int8_t>) {
-    return Storage::kInt8;
+    return CellKind::kInt8;
   } else if constexpr (std::is_same_v<T, int16_t>) {
-    return Storage::kInt16;
+    return CellKind::kInt16;
   } else if constexpr (std::is_same_v<T, int32_t>) {
-    return Storage::kInt32;
+    return CellKind::kInt32;
   } else if constexpr (std::is_same_v<T, int64_t>) {
-    return Storage::kInt64;
+    return CellKind::kInt64;
   } else if constexpr (std::is_same_v<T, Int128>) {
-    return Storage::kInt128;
+    return CellKind::kInt128;
   } else if constexpr (std::is_same_v<T, float>) {
-    return Storage::kFloat;
+    return CellKind::kFloat;
   } else if constexpr (std::is_same_v<T, double>) {
-    return Storage::kDouble;
+    return CellKind::kDouble;
   } else {
     static_assert(std::is_same_v<T, std::string_view> || std::is_same_v<T, std::string>,
                   "no vector holds this type");
-    return Storage::kBytes;
+    return CellKind::kBytes;
   }
 }();
 
 template <typename T>
-inline constexpr Storage kStorageOf<std::optional<T>> = kStorageOf<T>;
+inline constexpr CellKind kCellKindOf<std::optional<T>> = kCellKindOf<T>;
 
 // For which rows the function is called.
 enum class RowCalls : uint8_t {
@@ -82,7 +82,7 @@ struct RowBatch {
   void SetBytes(idx_t row, std::string_view bytes) const;
 };
 
-KernelPtr MakeRowKernel(std::vector<Storage> parameters, Storage result, RowCalls calls,
+KernelPtr MakeRowKernel(std::vector<CellKind> parameters, CellKind result, RowCalls calls,
                         std::function<void(RowBatch&)> loop);
 
 }  // namespace skep

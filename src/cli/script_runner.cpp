@@ -79,6 +79,8 @@ Flow ScriptRunner::RunCompleted(sql::ScriptSplitter& splitter, std::string_view 
 }
 
 Flow ScriptRunner::RunRest(sql::ScriptSplitter& splitter, std::string_view name) {
+  // A lone quote in SET holds back the rest of its line until that line ends.
+  splitter.Append("\n");
   if (const Flow flow = RunCompleted(splitter, name); flow != Flow::kContinue) return flow;
   const auto last = splitter.Finish();
   return last ? RunStatement(*last, name) : Flow::kContinue;

@@ -1,4 +1,5 @@
 #include "formats/storage_classes.h"
+#include "fs/file_system.h"
 #include "session/definitions.h"
 #include "session/statements.h"
 #include "session/table_files.h"
@@ -53,6 +54,24 @@ Table Define(const sql::CreateTable& create, Table table, const Context& context
   return table;
 }
 
+// A managed table deletes its folder when it is dropped, so it must not take over another's.
+void CheckDefaultFolder(const Table& table, const Context& context) {
+  const std::string& folder = table.storage.location;
+  if (table.temporary || !OwnsFiles(table) || folder != DefaultLocation(table, context) ||
+      ListDataFiles(folder).empty()) {
+    return;
+  }
+  std::string owner = "files of no table";
+  for (const LocationUse& use : context.catalog.ListUses(folder)) {
+    if (!use.table.empty() && IsWithin(use.location, folder)) {
+      owner = fmt::format("the files of {}.{}", use.database, use.table);
+    }
+  }
+  throw Error(ErrorCode::kSemantic, "The folder {} of the new table already holds {}", folder,
+              owner)
+      .Remedy("Choose another name or LOCATION, or create the table as EXTERNAL to read them.");
+}
+
 void CreateFromQuery(const sql::CreateTable& create, Table table, const Context& context) {
   if (!create.columns.empty() || !create.partition_columns.empty()) {
     throw Error(ErrorCode::kSemantic, "CREATE TABLE AS SELECT takes its columns from the query")
@@ -95,6 +114,7 @@ void Run(const sql::CreateTable& create, Context& context) {
   ValidateColumns(table);
   FileChanges::Transact(context, [&](FileChanges& files) {
     if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;
+    CheckDefaultFolder(table, context);
     AddConstraints(create.constraints, table, context);
     context.catalog.CreateTable(table);
     files.CreateFolder(table.storage.location);

@@ -7,6 +7,7 @@
 #include "session/definitions.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
+#include "tables/delta/delta_snapshot.h"
 
 namespace skep {
 namespace {
@@ -251,6 +252,20 @@ void DescribeColumn(const Field& field, Style style, const MeasuredColumns& stat
   context.Return({"column_property", "value"}, rows);
 }
 
+// What Delta's Hive connector shows, from the log as it is now.
+void AddDeltaDetails(Table& table, const Context& context) {
+  table.storage.serde_parameters["path"] = table.storage.location;
+  try {
+    const std::vector<Split> splits = OpenDeltaTable(table, context.settings)->Splits({});
+    int64_t bytes = 0;
+    for (const Split& split : splits) bytes += split.file.size;
+    table.parameters["numFiles"] = std::to_string(splits.size());
+    table.parameters["totalSize"] = std::to_string(bytes);
+  } catch (const Error& error) {
+    context.sink.Warn(fmt::format("The table's size is unknown. {}", error.what()));
+  }
+}
+
 }  // namespace
 
 void Run(const sql::DescribeTable& describe, Context& context) {
@@ -288,6 +303,7 @@ void Run(const sql::DescribeTable& describe, Context& context) {
     AddColumns(table.partition_columns, rows);
   }
   const bool in_catalog = !table.database.empty();
+  if (in_catalog && formatted && IsDeltaTable(table)) AddDeltaDetails(table, context);
   if (in_catalog && describe.style == Style::kExtended) {
     rows.insert(rows.end(), {TextRow(), ExtendedRow(table, partition)});
   } else if (formatted && partition) {

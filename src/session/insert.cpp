@@ -11,6 +11,7 @@
 #include "tables/hive/directory_write.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 #include "tables/hive/table_write.h"
 
 namespace skep {
@@ -99,14 +100,6 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget
                    environment);
 }
 
-// Hive would empty any folder, which has cost many a home directory.
-void RefuseVitalDirectory(const std::string& path, const Environment& environment) {
-  if (const auto vital = VitalContents(path, environment.catalog)) {
-    throw Error(ErrorCode::kSemantic, "Overwriting the directory {} would delete {}", path, *vital)
-        .Remedy("Name a directory that is only for the query's output.");
-  }
-}
-
 std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTarget& target,
                                  const Environment& environment) {
   const Settings& settings = environment.settings;
@@ -122,7 +115,7 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTa
   }
   // Other programs read these files, and scripts often build their lines with concat_ws.
   if (!settings.Find(kAllowAmbiguousText)) output.parameters.emplace(kAllowAmbiguousText, "true");
-  RefuseVitalDirectory(output.storage.location, environment);
+  RequireSafeToEmpty(output.storage.location, nullptr, environment.catalog);
   return Branch{.plan = std::move(analyzed.plan),
                 .write = std::make_unique<DirectoryWrite>(
                     output.storage.location,

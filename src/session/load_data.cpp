@@ -8,6 +8,7 @@
 #include "session/source_table.h"
 #include "session/write_target.h"
 #include "session/writes.h"
+#include "tables/hive/protected_folders.h"
 #include "tables/hive/table_write.h"
 #include "types/number_text.h"
 
@@ -102,6 +103,11 @@ void LoadFiles(const sql::LoadData& load, const Table& table, std::span<const Fi
     if (!load.local && IsWithin(RealPath(file.path), folder)) {
       throw Error(ErrorCode::kSemantic, "Cannot move {} into {}, which already holds it", file.path,
                   table.QualifiedName());
+    }
+    if (const auto owner =
+            load.local ? std::nullopt : VersionedTableAround(ParentPath(file.path))) {
+      throw Error(ErrorCode::kReadOnly, "Cannot move {} out of {}, which is read-only", file.path,
+                  *owner);
     }
     write.AddFile(values, file.path, /*will_be_removed=*/!load.local);
   }

@@ -10,8 +10,8 @@
 #include "fs/glob.h"
 #include "session/definitions.h"
 #include "tables/delta/delta_snapshot.h"
-#include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 
 namespace skep {
 namespace {
@@ -64,21 +64,6 @@ std::string DefaultLocation(const Table& table, std::span<const std::string> par
   return JoinPath(table.storage.location, PartitionName(table.partition_columns, partition_values));
 }
 
-std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog) {
-  const std::string real = RealPath(folder);
-  const auto holds = [&](std::string_view path) {
-    return !path.empty() && IsWithin(RealPath(path), real);
-  };
-  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  if (home != nullptr && holds(home)) return "the home directory";
-  if (holds(".")) return "the current directory";
-  for (const std::string& name : catalog.ListDatabases()) {
-    const std::optional<Database> database = catalog.FindDatabase(name);
-    if (database && holds(database->location)) return "the database " + name;
-  }
-  return std::nullopt;
-}
-
 bool OwnsFiles(const Table& table) {
   if (table.kind == TableKind::kView || IsDeltaTable(table)) return false;
   return table.kind != TableKind::kExternal || IsTrue(table.parameters, "external.table.purge");
@@ -128,8 +113,8 @@ std::string FileChanges::ReasonToKeep(const std::string& path, const Table& tabl
     return "it is the catalog's";
   if (!is_default) {
     if (const auto vital = VitalContents(path, context_.catalog)) return "it holds " + *vital;
-    if (HoldsDeltaLog(path)) return "it holds a Delta table";
   }
+  if (const auto versioned = VersionedTableAt(path)) return "it overlaps " + *versioned;
   for (const LocationUse& use : context_.catalog.ListUses(path)) {
     const bool inside = IsWithin(use.location, path);
     if (use.table.empty()) {

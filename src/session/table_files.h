@@ -19,9 +19,6 @@ std::string DefaultDatabaseLocation(std::string_view name, const Context& contex
 std::string DefaultLocation(const Table& table, const Context& context);
 std::string DefaultLocation(const Table& table, std::span<const std::string> partition_values);
 
-// What no statement should delete and the folder holds, such as "the home directory".
-std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog);
-
 // Whether dropping the table, or a partition of it, deletes its rows.
 bool OwnsFiles(const Table& table);
 

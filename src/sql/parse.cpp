@@ -121,9 +121,11 @@ Statement ReadAnyStatement(Cursor& in) {
   if (in.Accept("MSCK")) return {.node = ReadRepair(in)};
   if (in.Accept("ANALYZE")) return {.node = ReadAnalyze(in)};
   if (in.Accept("EXPLAIN")) return {.node = ReadExplain(in)};
-  if (in.AtAny({"UPDATE", "DELETE", "MERGE", "OPTIMIZE", "VACUUM", "START", "COMMIT", "ROLLBACK",
-                "ABORT", "LOCK", "UNLOCK", "GRANT", "REVOKE", "REPL", "RELOAD", "KILL", "PREPARE",
-                "EXECUTE", "COMPILE"})) {
+  if (in.AtAny({"UPDATE", "DELETE", "MERGE", "OPTIMIZE", "VACUUM"})) {
+    in.Refuse(fmt::format("the {} statement: Delta and ACID tables are read-only", in.Peek().key));
+  }
+  if (in.AtAny({"START", "COMMIT", "ROLLBACK", "ABORT", "LOCK", "UNLOCK", "GRANT", "REVOKE", "REPL",
+                "RELOAD", "KILL", "PREPARE", "EXECUTE", "COMPILE"})) {
     in.Refuse(fmt::format("the {} statement", in.Peek().key));
   }
   // None of these is next; trying them makes them candidates for a misspelt word.

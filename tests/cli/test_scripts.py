@@ -26,6 +26,10 @@ def test_timings_go_to_standard_error_and_set_prints_nothing(skep: Skep) -> None
     assert re.fullmatch(r"1 row selected \(\d+\.\d{3} seconds\)\n", result.stderr)
 
 
+def test_a_lone_quote_in_set_hides_no_statement(skep: Skep) -> None:
+    assert skep.rows("-e", "SET a=it's; SELECT 1; SELECT 2;") == "1\n2\n"
+
+
 def test_variables(skep: Skep, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("COLOUR", "gold")
     query = "SELECT '${a}', '${hivevar:a}', '${hiveconf:b}', '${env:COLOUR}'"

@@ -7,6 +7,7 @@
 #include "common/strings.h"
 #include "fs/local_file_system.h"
 #include "tables/hive/hive_snapshot.h"
+#include "tables/hive/protected_folders.h"
 
 namespace skep {
 namespace {
@@ -116,6 +117,10 @@ FolderCommit::~FolderCommit() {
 }
 
 void FolderCommit::Plan(const FolderChange& change) {
+  if (const auto table = VersionedTableAt(change.folder)) {
+    throw Error(ErrorCode::kReadOnly, "Writing to {} would change {}, which is read-only",
+                change.folder, *table);
+  }
   FileSystem& file_system = FileSystem::For(change.folder);
   std::vector<std::string> missing;
   for (std::string_view path = change.folder; !path.empty() && !file_system.Stat(path);
@@ -128,10 +133,6 @@ void FolderCommit::Plan(const FolderChange& change) {
   std::set<std::string, std::less<>> taken;
   for (FileStatus& entry : file_system.List(change.folder)) {
     const std::string_view name = BaseName(entry.path);
-    if (entry.is_directory && (name == "_delta_log" || IsAcidFolderName(name))) {
-      throw Error(ErrorCode::kReadOnly, "{} belongs to a {} table, and is read-only", change.folder,
-                  name == "_delta_log" ? "Delta" : "transactional");
-    }
     if (change.replace && !IsHiddenName(name)) {
       moves_.push_back({std::move(entry.path), staging_.NewPath(change.folder)});
     } else {
@@ -147,9 +148,6 @@ void FolderCommit::Plan(const FolderChange& change) {
 
 void FolderCommit::Apply(std::span<const FolderChange> changes) {
   const std::string& root = staging_.root();
-  if (HoldsDeltaLog(root)) {
-    throw Error(ErrorCode::kReadOnly, "{} belongs to a Delta table, and is read-only", root);
-  }
   DirectorySyncBatch syncs;
   for (const FolderChange& change : changes) Plan(change);
   if (moves_.size() > 1) {

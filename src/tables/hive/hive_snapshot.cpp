@@ -10,6 +10,7 @@
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/folder_commit.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 
 namespace skep {
 namespace {
@@ -28,18 +29,6 @@ bool SameLayout(const Partition& left, const Partition& right) {
          left.storage.serde_parameters == right.storage.serde_parameters &&
          SameColumns(left.storage.columns, right.storage.columns) &&
          FormatParameters(left.parameters) == FormatParameters(right.parameters);
-}
-
-// Read as plain files, these would give deleted and aborted rows, in columns of other names.
-void RefuseAcidFiles(std::string_view location, std::span<const FileStatus> files) {
-  for (const FileStatus& file : files) {
-    const std::string_view folder = ParentPath(file.path);
-    if (folder.size() > location.size() && IsAcidFolderName(BaseName(folder)) &&
-        BaseName(file.path).starts_with("bucket_")) {
-      throw Error(ErrorCode::kUnsupported, "{} holds the files of a transactional table", location)
-          .Remedy(fmt::format("A full ACID table can be queried as orc.`{}`.", location));
-    }
-  }
 }
 
 class HiveSnapshot final : public Snapshot {
@@ -106,7 +95,7 @@ class HiveSnapshot final : public Snapshot {
   static void List(Part& part) {
     const std::string& location = part.partition.storage.location;
     std::vector<FileStatus> files = ListDataFiles(location);
-    RefuseAcidFiles(location, files);
+    RefuseVersionedFiles(location, files);
     // Hive leaves a file of no bytes for an empty bucket, whatever the format.
     std::erase_if(files, [](const FileStatus& file) { return file.size == 0; });
     part.files = std::move(files);
@@ -187,23 +176,6 @@ bool SameColumns(const Schema& left, const Schema& right) {
 bool SameBuckets(const Storage& left, const Storage& right) {
   return left.bucket_columns == right.bucket_columns &&
          (left.bucket_columns.empty() || left.bucket_count == right.bucket_count);
-}
-
-bool HoldsDeltaLog(std::string_view folder) {
-  return FileSystem::For(folder).Stat(JoinPath(folder, "_delta_log")).has_value();
-}
-
-bool IsAcidFolderName(std::string_view name) {
-  constexpr size_t kWriteIdDigits = 7;
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"base_", "delta_", "delete_delta_"},
-      [&](std::string_view prefix) {
-        if (!name.starts_with(prefix)) return false;
-        const std::string_view id = name.substr(prefix.size());
-        // A date such as base_20240101 is not taken for one: write ids are padded with zeros.
-        return id.starts_with('0') &&
-               std::min(id.find_first_not_of("0123456789"), id.size()) == kWriteIdDigits;
-      });
 }
 
 }  // namespace skep

@@ -27,8 +27,4 @@ bool WantsPartition(const ScanFilter& filter, std::span<const size_t> columns, c
 bool SameColumns(const Schema& left, const Schema& right);
 bool SameBuckets(const Storage& left, const Storage& right);
 
-bool HoldsDeltaLog(std::string_view folder);
-// Whether the name is that of a transactional table's base or delta folder.
-bool IsAcidFolderName(std::string_view name);
-
 }  // namespace skep

@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 
 namespace skep {
 namespace {
@@ -90,18 +91,15 @@ std::shared_ptr<const Snapshot> OpenFiles(std::string_view root, const FileForma
                                           const Settings& settings) {
   FileSystem& file_system = FileSystem::For(root);
   if (!file_system.Stat(root)) throw Error(ErrorCode::kFileNotFound, "{} does not exist", root);
-  if (HoldsDeltaLog(root)) {
-    throw Error(ErrorCode::kSemantic, "{} is a Delta table, whose files may hold removed rows",
-                root)
-        .Remedy(fmt::format("Query it as delta.`{}`.", root));
-  }
+  std::vector<FileStatus> files = ListDataFiles(root);
+  RefuseVersionedFiles(root, files);
   // The first file's types are nobody's declaration, so another file's values are never cut to fit.
   FileLayout layout{
       .format = &format,
       .options = {.properties = settings.all(), .zone = TimeZone::OfSession(settings)},
       .strict_types = true};
   std::vector<Split> splits;
-  for (FileStatus& file : ListDataFiles(root)) {
+  for (FileStatus& file : files) {
     if (file.size == 0) continue;
     try {
       if (layout.stored.empty()) {

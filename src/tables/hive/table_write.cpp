@@ -10,6 +10,7 @@
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 
 namespace skep {
 namespace {
@@ -298,6 +299,9 @@ void TableWrite::Commit() {
     std::vector<FolderChange> changes;
     for (auto& [values, target] : targets_) {
       target.output.rows = CheckTarget(current, target);
+      if (const FolderChange& change = target.output.change; change.replace) {
+        RequireSafeToEmpty(change.folder, &current, catalog_);
+      }
       changes.push_back(std::move(target.output.change));
     }
     commit->Apply(changes);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "catalog/catalog.h"
+#include "fs/file_system.h"
+
+// Which folders a plain table's statements must leave alone. Hive would empty any of them. The
+// descriptions complete a sentence, as in "the Delta table /a/b" or "the home directory".
+namespace skep {
+
+// The Delta or ACID table that `path` is, or is a part of.
+std::optional<std::string> VersionedTableAround(std::string_view path);
+// The same, or else one anywhere below `path`.
+std::optional<std::string> VersionedTableAt(std::string_view path);
+
+// A warehouse's catalog, a database, the home directory or the current one, at or below `folder`.
+std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog);
+
+// Throws if emptying the folder would delete something vital, or a table that lies inside it.
+// `owner` is the table being overwritten, or null.
+void RequireSafeToEmpty(const std::string& folder, const Table* owner, Catalog& catalog);
+
+// Read as plain files, those of a Delta or ACID table would give deleted rows too. Throws if any of
+// `files`, listed from the folder `location`, is one.
+void RefuseVersionedFiles(std::string_view location, std::span<const FileStatus> files);
+
+}  // namespace skep

@@ -56,6 +56,7 @@ class ExpressionAnalyzer {
   // special_forms.cpp
   Typed SpecialForm(const sql::Expression& call);
   Typed InList(const sql::Expression& call);
+  Typed IsMissing(const Typed& value) const;
 
   Analysis& analysis_;
   const ExpressionBuilder& build_;

@@ -4,6 +4,7 @@
 
 #include "analyzer/expression_analyzer.h"
 #include "analyzer/grouping.h"
+#include "tables/hive/partition_name.h"
 #include "types/coercion.h"
 
 namespace skep {
@@ -57,6 +58,18 @@ std::optional<Comparison> FindComparison(std::string_view name) {
   return found == kComparisons.end() ? std::nullopt : std::optional(found->second);
 }
 
+// A text column's default partition reads as its name, but Hive's PartitionPruner takes it as NULL.
+Typed ExpressionAnalyzer::IsMissing(const Typed& value) const {
+  const bool is_partition = value->kind == plan::ExpressionKind::kColumn &&
+                            std::ranges::any_of(scope_.columns(), [&](const NamedColumn& named) {
+                              return named.is_partition && named.column.id == value->column;
+                            });
+  if (!is_partition || !value->type.IsText() || clause_.name != "WHERE")
+    return Build::IsNull(value);
+  const Typed name = Build::String(DefaultPartitionName(analysis_.settings()));
+  return Build::Or({Build::IsNull(value), build_.Compare(Comparison::kEqual, value, name)});
+}
+
 Typed ExpressionAnalyzer::InList(const sql::Expression& call) {
   if (call.children.size() < 2 || !std::ranges::all_of(call.children, IsRow)) {
     const TypedList values = Analyze(call.children);
@@ -103,7 +116,7 @@ Typed ExpressionAnalyzer::SpecialForm(const sql::Expression& call) {
   }
   if (name == "isnull" || name == "isnotnull") {
     expect(1);
-    const Typed test = Build::IsNull(arguments[0]);
+    const Typed test = IsMissing(arguments[0]);
     return name == "isnull" ? test : Build::Not(test);
   }
   if (name == "istrue" || name == "isnottrue" || name == "isfalse" || name == "isnotfalse") {

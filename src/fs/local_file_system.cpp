@@ -73,12 +73,11 @@ void SyncDirectory(const std::string& path) {
 
 FileStatus StatusOf(std::string path, const struct stat& status) {
   const bool is_directory = S_ISDIR(status.st_mode);
-  const int64_t changed_nanos = (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec;
   return {.path = std::move(path),
           .size = is_directory ? 0 : status.st_size,
           .modified_millis = (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000),
           .is_directory = is_directory,
-          .generation = (uint64_t{status.st_ino} << 32) ^ static_cast<uint64_t>(changed_nanos)};
+          .generation = status.st_ino};
 }
 
 class LocalInput final : public InputFile {

@@ -106,7 +106,10 @@ void Run(const sql::ShowPartitions& show, Context& context) {
   std::vector<std::string> names;
   names.reserve(partitions.size());
   for (const Partition& partition : partitions) {
-    names.push_back(PartitionName(table.partition_columns, partition.values));
+    const std::string name = PartitionName(table.partition_columns, partition.values);
+    names.push_back(context.settings.GetBool("hive.decode.partition.name", false)
+                        ? UnescapePathName(name)
+                        : name);
   }
   if (show.order_by.empty()) std::ranges::sort(names);
   if (show.limit) names.resize(std::min<size_t>(names.size(), *show.limit));

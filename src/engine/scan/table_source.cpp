@@ -24,7 +24,15 @@ std::shared_ptr<const FileReader> TableSource::Open(const Split& split, bool kee
     const std::scoped_lock lock(mutex_);
     if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
   }
-  std::shared_ptr<const InputFile> file = FileSystem::For(split.file.path).Open(split.file.path);
+  FileSystem& file_system = FileSystem::For(split.file.path);
+  std::shared_ptr<const InputFile> file = file_system.Open(split.file.path);
+  // INSERT OVERWRITE reuses names, and a query must not mix the old files with the new.
+  if (split.file.generation != FileStatus().generation && !split.readable_bytes &&
+      file_system.Stat(split.file.path).value_or(FileStatus()).generation !=
+          split.file.generation) {
+    throw Error(ErrorCode::kStorage, "The file was replaced while the query ran")
+        .Remedy("Run it again.");
+  }
   if (split.readable_bytes) file = FilePrefix(file, *split.readable_bytes);
   auto reader = split.layout->format->Open(std::move(file), split.layout->options);
   if (keep) {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "common/error.h"
+#include "fs/glob.h"
 
 namespace skep {
 namespace {

@@ -54,14 +54,12 @@ bool Is(const Typed& condition, bool value) {
          condition->value.boolean() == value;
 }
 
-bool HasDecimal(const TypedList& values) {
-  return std::ranges::any_of(values,
-                             [](const Typed& value) { return value->type.Is(TypeKind::kDecimal); });
-}
-
-// Among the decimal results of CASE or COALESCE, an integer literal has only the digits it shows.
+// In CASE or COALESCE, an integer literal beside a decimal column has only the digits it shows.
 TypedList WithNarrowLiterals(TypedList results) {
-  if (!HasDecimal(results)) return results;
+  const auto is_varying_decimal = [](const Typed& result) {
+    return result->type.Is(TypeKind::kDecimal) && !result->IsConstant();
+  };
+  if (std::ranges::none_of(results, is_varying_decimal)) return results;
   for (Typed& result : results) {
     if (result->IsConstant() && result->type.IsInteger() && result->name.empty() &&
         !result->value.IsNull()) {
@@ -74,7 +72,9 @@ TypedList WithNarrowLiterals(TypedList results) {
 
 bool IsDecimalArithmetic(const Function& function, const TypedList& arguments) {
   constexpr std::array<std::string_view, 6> kOperators = {"+", "-", "*", "/", "%", "pmod"};
-  return std::ranges::count(kOperators, function.name) > 0 && HasDecimal(arguments);
+  return std::ranges::count(kOperators, function.name) > 0 &&
+         std::ranges::any_of(
+             arguments, [](const Typed& operand) { return operand->type.Is(TypeKind::kDecimal); });
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ std::string TextOf(const sql::Expression& expression, const Field& column,
                    const Environment& environment) {
   const Argument constant = EvaluateConstant(expression, environment);
   const TimeZone zone = TimeZone::OfSession(environment.settings);
-  const std::string default_name = DefaultPartitionName(environment.settings);
+  std::string default_name = DefaultPartitionName(environment.settings);
   const Value value = constant.constant.value_or(Value());
   if (value.IsNull()) return default_name;
   if (constant.type.IsText() && value.bytes().empty()) {

@@ -113,6 +113,9 @@ void Run(const sql::ShowPartitions& show, Context& context) {
   }
   if (show.order_by.empty()) std::ranges::sort(names);
   if (show.limit) names.resize(std::min<size_t>(names.size(), *show.limit));
+  if (context.settings.GetBool("hive.decode.partition.name", false)) {
+    for (std::string& name : names) name = UnescapePathName(name);
+  }
   context.ReturnLines("partition", names);
 }
 

@@ -41,9 +41,9 @@ TypedList GatherEqualities(const TypedList& conditions) {
   for (const auto& [column, tests] : equalities) {
     TypedList list = {tests[0]->children[0]};
     for (const Typed& test : tests) list.push_back(test->children[1]);
-    gathered.push_back(tests.size() == 1 ? tests[0]
-                                         : MakeExpression({ExpressionKind::kIn, TypeKind::kBoolean,
-                                                           std::move(list)}));
+    plan::Expression in{
+        .kind = ExpressionKind::kIn, .type = TypeKind::kBoolean, .children = std::move(list)};
+    gathered.push_back(tests.size() == 1 ? tests[0] : MakeExpression(std::move(in)));
   }
   gathered.insert(gathered.end(), others.begin(), others.end());
   return gathered;

@@ -8,6 +8,7 @@
 
 #include "fs/file_system.h"
 #include "fs/glob.h"
+#include "fs/local_file_system.h"
 #include "session/definitions.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/partition_name.h"
@@ -72,7 +73,11 @@ bool OwnsFiles(const Table& table) {
 void FileChanges::Transact(const Context& context, const std::function<void(FileChanges&)>& work) {
   FileChanges files(context);
   try {
-    context.catalog.Atomically([&] { work(files); });
+    context.catalog.Atomically([&] {
+      DirectorySyncBatch syncs;
+      work(files);
+      syncs.Flush();
+    });
   } catch (...) {
     files.Undo();
     throw;

@@ -15,7 +15,7 @@ namespace skep {
 // A mask of the lowest `count` bytes, for a count from 0 to 8.
 constexpr uint64_t LowBytes(size_t count) { return ~(~uint64_t{0} << (4 * count) << (4 * count)); }
 
-namespace plain_numbers_detail {
+namespace digits {
 
 constexpr uint64_t EveryByte(uint8_t byte) { return uint64_t{byte} * 0x0101010101010101; }
 
@@ -46,16 +46,15 @@ inline int64_t TakeSign(std::string_view& text) {
   return negative ? -1 : 1;
 }
 
-}  // namespace plain_numbers_detail
+}  // namespace digits
 
 // An optional minus sign and up to 8 digits.
 inline std::optional<int64_t> PlainInteger(std::string_view text) {
-  using namespace plain_numbers_detail;
-  const int64_t sign = TakeSign(text);
+  const int64_t sign = digits::TakeSign(text);
   if (text.empty() || text.size() > 8) return std::nullopt;
-  const uint64_t word = LoadDigits(text.data());
-  if ((NonDigits(word) & LowBytes(text.size())) != 0) return std::nullopt;
-  return sign * JoinDigits(word, text.size());
+  const uint64_t word = digits::LoadDigits(text.data());
+  if ((digits::NonDigits(word) & LowBytes(text.size())) != 0) return std::nullopt;
+  return sign * digits::JoinDigits(word, text.size());
 }
 
 struct ScaledDigits {
@@ -65,30 +64,28 @@ struct ScaledDigits {
 
 // An optional minus sign and up to 8 digits, with or without a point between two of them.
 inline std::optional<ScaledDigits> PlainDecimal(std::string_view text) {
-  using namespace plain_numbers_detail;
-  const int64_t sign = TakeSign(text);
+  const int64_t sign = digits::TakeSign(text);
   if (text.empty() || text.size() > 9) return std::nullopt;
-  const uint64_t word = LoadDigits(text.data());
-  const size_t point = std::countr_zero(NonDigits(word)) / 8;
-  if (point >= text.size()) return ScaledDigits{sign * JoinDigits(word, text.size()), 0};
+  const uint64_t word = digits::LoadDigits(text.data());
+  const size_t point = std::countr_zero(digits::NonDigits(word)) / 8;
+  if (point >= text.size()) return ScaledDigits{sign * digits::JoinDigits(word, text.size()), 0};
   const size_t count = text.size() - 1;
   const uint64_t joined =
-      (word & LowBytes(point)) | (LoadDigits(text.data() + 1) & ~LowBytes(point));
+      (word & LowBytes(point)) | (digits::LoadDigits(text.data() + 1) & ~LowBytes(point));
   if (point == 0 || point == count || text[point] != '.' ||
-      (NonDigits(joined) & LowBytes(count)) != 0) {
+      (digits::NonDigits(joined) & LowBytes(count)) != 0) {
     return std::nullopt;
   }
-  return ScaledDigits{sign * JoinDigits(joined, count), static_cast<int>(count - point)};
+  return ScaledDigits{sign * digits::JoinDigits(joined, count), static_cast<int>(count - point)};
 }
 
 // yyyy-mm-dd, for a day that exists.
 inline std::optional<int32_t> PlainDate(std::string_view text) {
-  using namespace plain_numbers_detail;
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const uint64_t head = LoadDigits(text.data());
-  uint64_t word =
-      (head & 0xFFFFFFFF) | (head >> 8 & 0xFFFF00000000) | (LoadDigits(text.data() + 8) << 48);
-  if (NonDigits(word) != 0) return std::nullopt;
+  const uint64_t head = digits::LoadDigits(text.data());
+  uint64_t word = (head & 0xFFFFFFFF) | (head >> 8 & 0xFFFF00000000) |
+                  (digits::LoadDigits(text.data() + 8) << 48);
+  if (digits::NonDigits(word) != 0) return std::nullopt;
   word = (word * 10) + (word >> 8);
   const auto pair = [word](int index) { return static_cast<int32_t>(word >> (16 * index) & 0xFF); };
   const CivilDate date{.year = (100 * pair(0)) + pair(1), .month = pair(2), .day = pair(3)};

@@ -118,7 +118,7 @@ class PartitionLister {
     }
     for (auto& [bucket, files] : buckets) {
       deletes_[RequireBucket(bucket, files)] =
-          std::make_shared<DeleteEvents>(std::move(files), writes_);
+          std::make_shared<DeleteEvents>(std::exchange(files, {}), writes_);
     }
   }
 

@@ -117,8 +117,8 @@ class PartitionLister {
       if (delta.kind == Folder::Kind::kDeleteDelta) AddFiles(FilesOf(delta), buckets);
     }
     for (auto& [bucket, files] : buckets) {
-      deletes_[RequireBucket(bucket, files)] =
-          std::make_shared<DeleteEvents>(std::exchange(files, {}), writes_);
+      const auto number = RequireBucket(bucket, files);
+      deletes_[number] = std::make_shared<DeleteEvents>(std::move(files), writes_);
     }
   }
 

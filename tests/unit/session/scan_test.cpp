@@ -26,7 +26,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kColumns 
     {"ratio", "IF(i % 9001 = 17, CAST('NaN' AS DOUBLE), i / 3 - 5000)"},
     {"tag", "IF(i > 25000, NULL, concat('tag number ', i % 13))"},
     {"code", "lpad(CAST(i AS STRING), 14, '0')"},
-    {"stamp", "CAST(date_add(DATE '1969-06-01', i DIV 50) AS TIMESTAMP)"},
+    {"stamp", "CAST(date_add(DATE '1969-06-01', CAST(i DIV 50 AS INT)) AS TIMESTAMP)"},
     {"part", "i DIV 12000"},
 }};
 

@@ -100,6 +100,20 @@ def _await_start(process: subprocess.Popen[bytes], log: Path) -> None:
         time.sleep(0.5)
 
 
+def _run_once_staffed(run: Engine, sql: str) -> None:
+    """Trino takes statements some seconds before its worker has announced itself."""
+    deadline = time.monotonic() + START_SECONDS
+    while True:
+        try:
+            run(sql)
+        except QueryError as error:
+            if "No nodes available" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+        else:
+            return
+
+
 @contextmanager
 def open_trino(dataset: tpch.Dataset, threads: int) -> Iterator[Engine]:
     port = _free_port()
@@ -125,5 +139,5 @@ def open_trino(dataset: tpch.Dataset, threads: int) -> Iterator[Engine]:
                     f"CREATE TABLE {table} ({columns}) "
                     f"WITH (format = 'ORC', external_location = '{location}')"
                 )
-                run(f"ANALYZE {table}")
+                _run_once_staffed(run, f"ANALYZE {table}")
             yield run

@@ -265,13 +265,21 @@ Typed ExpressionAnalyzer::Subquery(const sql::Expression& expression) {
 
 Typed ExpressionAnalyzer::Quantified(Comparison comparison, const Typed& value,
                                      const plan::NodePtr& rows) {
-  const auto [left, right] = build_.Comparable(value, plan::Reference(rows->columns[0]));
+  const Typed candidate = plan::Reference(rows->columns[0]);
+  const auto [left, right] = build_.Comparable(value, candidate);
+  plan::NodePtr candidates = rows;
+  // Hive looks for NULLs before it converts, so text that does not convert is just no match.
+  if (comparison == Comparison::kEqual && candidate->type.IsText() && !right->type.IsText()) {
+    using Build = ExpressionBuilder;
+    candidates = analysis_.Filter(
+        rows, Build::Or({Build::IsNull(candidate), Build::Not(Build::IsNull(right))}));
+  }
   return MakeExpression(
       {.kind = plan::ExpressionKind::kAnySubquery,
        .type = TypeKind::kBoolean,
        .children = {left},
        .comparison = comparison,
-       .subquery = analysis_.Project(rows, {right}, std::span(&rows->columns[0].name, 1))});
+       .subquery = analysis_.Project(candidates, {right}, std::span(&rows->columns[0].name, 1))});
 }
 
 Typed AnalyzeOver(Analysis& analysis, const sql::Expression& expression, std::string_view clause,

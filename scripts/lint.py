@@ -66,7 +66,7 @@ def main() -> int:
             _run("clang-format", ["--dry-run", "--Werror"], cpp),
             _run("ruff", ["format", "--check"], python),
             _run("ruff", ["check"], python),
-            _run("mypy", ["--strict"], [f for f in python if not str(f).startswith("tests/")]),
+            _run("mypy", ["--strict"], [f for f in python if not f.is_relative_to(ROOT / "tests")]),
             tidy.check(_units_for(cpp, arguments.build), arguments.jobs),
         ]
     return 0 if all(outcomes) else 1

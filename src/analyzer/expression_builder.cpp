@@ -39,11 +39,13 @@ TypedList GatherEqualities(const TypedList& conditions) {
   }
   TypedList gathered;
   for (const auto& [column, tests] : equalities) {
+    if (tests.size() == 1) {
+      others.push_back(tests[0]);
+      continue;
+    }
     TypedList list = {tests[0]->children[0]};
     for (const Typed& test : tests) list.push_back(test->children[1]);
-    plan::Expression in{
-        .kind = ExpressionKind::kIn, .type = TypeKind::kBoolean, .children = std::move(list)};
-    gathered.push_back(tests.size() == 1 ? tests[0] : MakeExpression(std::move(in)));
+    gathered.push_back(MakeExpression({ExpressionKind::kIn, TypeKind::kBoolean, std::move(list)}));
   }
   gathered.insert(gathered.end(), others.begin(), others.end());
   return gathered;

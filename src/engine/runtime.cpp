@@ -77,7 +77,7 @@ duckdb::DuckDB& Runtime::Database(const Settings& settings) {
   config.options.temporary_directory = spill_directory_;
   config.SetOptionByName("autoload_known_extensions", false);
   config.SetOptionByName("autoinstall_known_extensions", false);
-  config.SetOptionByName("enable_external_access", false);
+
   config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(kMostExpressionDepth));
   database_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
   duckdb::ExtensionLoader loader(*database_->instance, "skep");
@@ -86,6 +86,10 @@ duckdb::DuckDB& Runtime::Database(const Settings& settings) {
   for (duckdb::AggregateFunction& total : TotalFunctions())
     loader.RegisterFunction(std::move(total));
   loader.RegisterFunction(ScanFunction());
+  // Set on the running database, this still lets it use its spill directory.
+  database_->instance->config.SetOption(
+      database_->instance.get(), *duckdb::DBConfig::GetOptionByName("enable_external_access"),
+      false);
   return *database_;
 }
 

@@ -22,9 +22,13 @@ bool IsAcidFolderName(std::string_view name) {
       [&](std::string_view prefix) {
         if (!name.starts_with(prefix)) return false;
         const std::string_view id = name.substr(prefix.size());
-        // A date such as base_20240101 is not taken for one: write ids are padded with zeros.
-        return id.starts_with('0') &&
-               std::min(id.find_first_not_of("0123456789"), id.size()) == kWriteIdDigits;
+        const size_t digits = std::min(id.find_first_not_of("0123456789"), id.size());
+        // A longer number may be a date, as in base_20240101, unless a second id follows it.
+        std::string_view rest = id.substr(digits);
+        if (!rest.starts_with('_')) return digits == kWriteIdDigits;
+        rest.remove_prefix(rest.starts_with("_v") ? 2 : 1);
+        return digits == kWriteIdDigits ||
+               (digits > kWriteIdDigits && rest.find_first_of("0123456789") == 0);
       });
 }
 

@@ -106,6 +106,10 @@ std::vector<std::string> Engine::Explain(const plan::Node& plan, const Settings&
   return lines;
 }
 
+const std::optional<std::string>& Engine::UnparsedField() const {
+  return runtime_->unparsed_field();
+}
+
 void Engine::Cancel() { runtime_->Cancel(); }
 void Engine::ThrowIfCancelled() const { runtime_->ThrowIfCancelled(); }
 std::optional<double> Engine::Progress() const { return runtime_->Progress(); }

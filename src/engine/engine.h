@@ -38,6 +38,9 @@ class Engine {
   // The lines of EXPLAIN; with `analyze`, it runs the plan and adds what it measured.
   std::vector<std::string> Explain(const plan::Node& plan, const Settings& settings, bool analyze);
 
+  // Names a field that the statement read as NULL because it did not parse, if there was one.
+  const std::optional<std::string>& UnparsedField() const;
+
   // These three are safe on any thread. After Cancel, every call throws kCancelled until Resume.
   void Cancel();
   void ThrowIfCancelled() const;

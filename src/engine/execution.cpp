@@ -4,6 +4,7 @@
 #include <duckdb/parser/statement/explain_statement.hpp>
 
 #include "engine/lowering.h"
+#include "engine/scan/scan_scope.h"
 #include "engine/script_run.h"
 
 namespace skep {
@@ -40,6 +41,9 @@ void Execution::Stream(duckdb::unique_ptr<duckdb::SQLStatement> statement,
 
 void Execution::Run(const plan::Node& plan, const ChunkHandler& handler) {
   Stream(Lower(plan), handler);
+  for (const auto& scope : state_.scopes) {
+    if (!runtime_.unparsed_field()) runtime_.unparsed_field() = scope->table()->UnparsedField();
+  }
 }
 
 std::string Execution::Draw(const plan::Node& plan, bool analyze) {

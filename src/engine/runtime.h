@@ -35,9 +35,14 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
 
   void Cancel();
-  void Resume() { cancelled_ = false; }
+  void Resume() {
+    cancelled_ = false;
+    unparsed_field_.reset();
+  }
   void ThrowIfCancelled() const;
   std::optional<double> Progress() const;
+  // For the statement's own thread.
+  std::optional<std::string>& unparsed_field() { return unparsed_field_; }
 
  private:
   struct Limits {
@@ -55,6 +60,7 @@ class Runtime {
   Limits limits_;
   std::string spill_directory_;
   std::unique_ptr<duckdb::DuckDB> database_;
+  std::optional<std::string> unparsed_field_;
 
   std::atomic<bool> cancelled_ = false;
   mutable std::atomic<bool> progress_watched_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,8 @@ class Vector;
 // One file's bytes to and from column vectors. Partition columns, matching a file's columns to a
 // table's, type changes, filters and deleted rows all belong to the scan, above the formats.
 namespace skep {
+
+class Kernel;
 
 // The rows of a batch that are wanted: ascending offsets from its first row.
 struct Selection {
@@ -59,6 +62,9 @@ class BatchReader {
   // an id (CreateReusableDictionary), and filters then run once per entry. `out` must hold a
   // reference to any memory that its strings point into.
   virtual void Read(size_t request, Selection rows, duckdb::Vector& out) = 0;
+  // Set once a field has been read as NULL because it did not parse. It describes the first such
+  // field for the user, which may take a pass over the file, and can outlive the reader.
+  virtual std::function<std::string()> UnparsedField() const { return nullptr; }
 };
 
 // The unit of parallel work: an ORC stripe, a Parquet row group or a byte range of a row format.
@@ -101,6 +107,8 @@ class FileFormat {
   // Writes the declared columns. Closing the writer closes the file.
   virtual std::unique_ptr<ChunkWriter> Create(std::unique_ptr<OutputFile> file,
                                               const FormatOptions& options) const = 0;
+  // How Hive reads a file's primitive type as a table's other one. Null where that is a CAST.
+  virtual std::shared_ptr<const Kernel> Conversion(const Type& from, const Type& to) const;
 };
 
 const FileFormat& OrcFormat();

@@ -149,6 +149,7 @@ void Session::Execute(std::string_view statement, ResultSink& sink) {
     const sql::Statement parsed = sql::ParseStatement(
         statement, standard ? sql::DoubleQuotes::kName : sql::DoubleQuotes::kString);
     std::visit([&](const auto& node) { Run(node, context); }, parsed.node);
+    if (const auto& field = state.engine.UnparsedField()) sink.Warn(*field);
   } catch (const Error&) {
     throw;
   } catch (const std::bad_alloc&) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/orc/conversion.h"
-#include "formats/parquet/conversion.h"
 #include "tables/delta/table_schema.h"
 #include "types/cast.h"
 
@@ -74,8 +72,7 @@ ColumnAdapter::ColumnAdapter(const Type& in_file, const Field& wanted,
 void ColumnAdapter::AdaptPrimitive(const FileLayout& layout) {
   const Type& type = wanted_.type;
   if (request_type_ != type && !layout.strict_types) {
-    if (layout.format == &OrcFormat()) cast_ = orc_format::Conversion(request_type_, type);
-    if (layout.format == &ParquetFormat()) cast_ = parquet_format::Conversion(request_type_, type);
+    cast_ = layout.format->Conversion(request_type_, type);
     if (cast_) return;
   }
   keeps_values_ = KeepsEveryValue(request_type_, type);
@@ -83,19 +80,6 @@ void ColumnAdapter::AdaptPrimitive(const FileLayout& layout) {
   if (identity_) return;
   // Bytes with no annotation are text as they stand.
   const Type from = HoldsBytes(request_type_) && type.IsText() ? TypeKind::kString : request_type_;
-  if (from.Is(TypeKind::kTimestamp) && type.IsInteger() && layout.format != &OrcFormat()) {
-    // Hive's converters keep the low bits of the seconds, where CAST and ORC give NULL.
-    cast_ = MakeKernel([from, type](DataChunk& arguments, Vector& result) {
-      std::vector<Value> values;
-      ReadValues(arguments.data[0], from, arguments.size(), values);
-      for (size_t row = 0; row < values.size(); ++row) {
-        const Value seconds = CastValue(values[row], from, TypeKind::kBigInt, {});
-        WriteValue(CastValue(seconds, TypeKind::kBigInt, type, {}), type, row, result);
-      }
-      FlatVector::SetSize(result, values.size());
-    });
-    return;
-  }
   cast_ = CastKernel(from, type, layout.options.zone);
   identity_ = cast_ == nullptr;
 }

@@ -42,6 +42,9 @@ idx_t SectionScanner::Next(DataChunk& output) {
       if (!reader_) StartSection();
       return reader_ ? NextInSection(output) : 0;
     });
+    if (auto describe = reader_ ? reader_->UnparsedField() : nullptr) {
+      table_.NoteUnparsedField(task_.ordinal, std::move(describe));
+    }
     if (rows > 0) return rows;
     reader_.reset();
   }

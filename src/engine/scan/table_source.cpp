@@ -42,6 +42,18 @@ std::shared_ptr<const FileReader> TableSource::Open(const Split& split, bool kee
   return reader;
 }
 
+void TableSource::NoteUnparsedField(size_t section_ordinal, std::function<std::string()> describe) {
+  const std::scoped_lock lock(mutex_);
+  if (describe_unparsed_ && unparsed_ordinal_ <= section_ordinal) return;
+  unparsed_ordinal_ = section_ordinal;
+  describe_unparsed_ = std::move(describe);
+}
+
+std::optional<std::string> TableSource::UnparsedField() {
+  const std::scoped_lock lock(mutex_);
+  return describe_unparsed_ ? std::optional(describe_unparsed_()) : std::nullopt;
+}
+
 void TableSource::Locate(const Split& split, Error& error) const {
   if (std::string_view(error.what()).find(split.file.path) == std::string_view::npos) {
     error.In("file " + split.file.path);

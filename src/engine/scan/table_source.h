@@ -38,6 +38,10 @@ class TableSource {
   // With `keep`, the file stays open for the rest of the query, so its footer is parsed once.
   std::shared_ptr<const FileReader> Open(const Split& split, bool keep);
 
+  // Of the fields that did not parse, the one in the earliest section is kept.
+  void NoteUnparsedField(size_t section_ordinal, std::function<std::string()> describe);
+  std::optional<std::string> UnparsedField();
+
   // Runs `body`, adding the table and the file to its error.
   template <typename Body>
   decltype(auto) Reading(const Split& split, Body&& body) const {
@@ -60,6 +64,8 @@ class TableSource {
   std::map<std::pair<std::string, std::shared_ptr<const FileLayout>>,
            std::shared_ptr<const FileReader>>
       kept_;
+  size_t unparsed_ordinal_ = 0;
+  std::function<std::string()> describe_unparsed_;
 };
 
 }  // namespace skep

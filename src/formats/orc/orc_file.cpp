@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 
+#include "formats/orc/conversion.h"
 #include "formats/orc/file_tail.h"
 #include "formats/orc/orc_writer.h"
 #include "formats/orc/proto.h"
@@ -158,6 +159,9 @@ const FileFormat& OrcFormat() {
     std::unique_ptr<ChunkWriter> Create(std::unique_ptr<OutputFile> file,
                                         const FormatOptions& options) const override {
       return orc_format::CreateWriter(std::move(file), options);
+    }
+    KernelPtr Conversion(const Type& from, const Type& to) const override {
+      return orc_format::Conversion(from, to);
     }
   };
   static const Format kFormat;

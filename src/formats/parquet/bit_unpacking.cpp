@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/simd_targets.h"
+
 // Highway compiles this file once for each instruction set, and picks one when it is first called.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "formats/parquet/bit_unpacking.cpp"
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS \
-  (HWY_SSE2 | HWY_SSSE3 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2 | HWY_ALL_SVE)
-#endif
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -41,11 +39,10 @@ constexpr auto kLayouts = [] {
 }();
 
 void UnpackGroupsInLanes(const char* packed, unsigned width, size_t groups, uint32_t* out) {
-  if (HWY_TARGET == HWY_SCALAR || width > kMaxLaneWidth) {
+  if (width > kMaxLaneWidth) {
     for (size_t i = 0; i < 8 * groups; ++i) out[i] = UnpackOne(packed, width, i);
     return;
   }
-#if HWY_TARGET != HWY_SCALAR
   const hn::FixedTag<uint32_t, 4> lanes;
   const hn::FixedTag<uint8_t, 16> bytes;
   const GroupLayout& layout = kLayouts[width];
@@ -61,7 +58,6 @@ void UnpackGroupsInLanes(const char* packed, unsigned width, size_t groups, uint
     hn::StoreU(hn::And(hn::Shr(low, low_shifts), mask), lanes, out);
     hn::StoreU(hn::And(hn::Shr(high, high_shifts), mask), lanes, out + 4);
   }
-#endif
 }
 
 uint32_t GreatestInLanes(const uint32_t* numbers, size_t count) {

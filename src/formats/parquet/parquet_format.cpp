@@ -1,5 +1,6 @@
 #include "common/settings.h"
 #include "formats/file_format.h"
+#include "formats/parquet/conversion.h"
 #include "formats/parquet/file_reader.h"
 #include "formats/parquet/file_writer.h"
 
@@ -25,6 +26,11 @@ class Parquet final : public FileFormat {
                                       const FormatOptions& options) const override {
     return parquet_format::CreateFile(std::move(file), options.declared,
                                       ParquetSettings(options.properties));
+  }
+
+  KernelPtr Conversion(const Type& from, const Type& to) const override {
+    const KernelPtr own = parquet_format::Conversion(from, to);
+    return own ? own : FileFormat::Conversion(from, to);
   }
 };
 

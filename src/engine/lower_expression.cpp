@@ -49,6 +49,8 @@ const char* AggregateName(const plan::Total& total) {
     case Accumulator::kListOfValues:
     case Accumulator::kSetOfValues:
       return "list";
+    case Accumulator::kDistinctHashes:
+      return kDistinctHashesFunction;
     case Accumulator::kVariancePopulation:
       return kPopulationVarianceFunction;
     case Accumulator::kVarianceSample:

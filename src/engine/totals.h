@@ -13,6 +13,10 @@ inline constexpr const char* kWideSumFunction = "skep_wide_sum";
 inline constexpr const char* kPopulationVarianceFunction = "skep_var_pop";
 inline constexpr const char* kSampleVarianceFunction = "skep_var_samp";
 
+// Counts different hashes: exactly up to 16,384, and then within about 1%. DuckDB's own estimate is
+// off by about 13%, and not exact even for a few values.
+inline constexpr const char* kDistinctHashesFunction = "skep_distinct_hashes";
+
 std::vector<duckdb::AggregateFunction> TotalFunctions();
 
 }  // namespace skep

@@ -56,6 +56,8 @@ enum class Accumulator : uint8_t {
   kList,          // an array of the inputs in arrival order, NULLs too; NULL when there are no rows
   kListOfValues,  // the same without NULLs
   kSetOfValues,   // the same without NULLs and repeats, in any order
+  // BIGINT: an estimate of how many different values there are, from their 64-bit hashes.
+  kDistinctHashes,
   // The rest take DOUBLE and give DOUBLE.
   kVariancePopulation,
   kVarianceSample,

@@ -33,6 +33,9 @@ Block AnalyzeInsertBlock(Analysis& analysis, const sql::Query& query, const Inse
 
 // table.cpp
 Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation);
+// The snapshot's columns, and then the virtual ones.
+Source ScanSnapshot(Analysis& analysis, std::shared_ptr<const Snapshot> snapshot,
+                    const std::string& name, const std::string& alias);
 
 // generator.cpp. `rows` is a table-generating call; its columns follow those of `input`.
 plan::NodePtr Generate(Analysis& analysis, plan::NodePtr input, const Typed& rows, bool outer,

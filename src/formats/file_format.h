@@ -62,6 +62,9 @@ class BatchReader {
   // an id (CreateReusableDictionary), and filters then run once per entry. `out` must hold a
   // reference to any memory that its strings point into.
   virtual void Read(size_t request, Selection rows, duckdb::Vector& out) = 0;
+  // Where in the file a row of the batch begins, or the block that holds it. Columnar formats have
+  // no such place.
+  virtual std::optional<int64_t> ByteOffset(size_t /*row*/) const { return std::nullopt; }
   // Set once a field has been read as NULL because it did not parse. It describes the first such
   // field for the user, which may take a pass over the file, and can outlive the reader.
   virtual std::function<std::string()> UnparsedField() const { return nullptr; }

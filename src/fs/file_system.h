@@ -68,6 +68,9 @@ class FileSystem {
   // Excludes other holders, in any process. Null if the storage has no locks, or if another holds
   // it and `wait` is false.
   virtual std::unique_ptr<DirectoryLock> Lock(std::string_view directory, bool wait) = 0;
+  // Waits for the holder of Lock and then excludes it, but not other holders of this. Null if the
+  // storage has no locks.
+  virtual std::unique_ptr<DirectoryLock> LockShared(std::string_view directory) = 0;
 };
 
 std::string ReadWholeFile(std::string_view path);

@@ -7,10 +7,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "common/error.h"
@@ -71,13 +74,17 @@ void SyncDirectory(const std::string& path) {
   }
 }
 
-FileStatus StatusOf(std::string path, const struct stat& status) {
-  const bool is_directory = S_ISDIR(status.st_mode);
-  return {.path = std::move(path),
-          .size = is_directory ? 0 : status.st_size,
-          .modified_millis = (status.st_mtim.tv_sec * 1000) + (status.st_mtim.tv_nsec / 1'000'000),
-          .is_directory = is_directory,
-          .generation = status.st_ino};
+// False, with errno set, on failure.
+bool ReadStatus(int directory, const char* name, int flags, FileStatus& out) {
+  struct statx status{};
+  if (::statx(directory, name, flags, STATX_BASIC_STATS | STATX_BTIME, &status) != 0) return false;
+  out.is_directory = S_ISDIR(status.stx_mode);
+  out.size = out.is_directory ? 0 : static_cast<int64_t>(status.stx_size);
+  out.modified_millis = (status.stx_mtime.tv_sec * 1000) + (status.stx_mtime.tv_nsec / 1'000'000);
+  // A new file often gets the inode that was freed last, so its time of birth counts too.
+  const uint64_t birth = (status.stx_btime.tv_sec * uint64_t{1'000'000'000}) + status.stx_btime.tv_nsec;
+  out.generation = std::rotl(uint64_t{status.stx_ino}, 40) ^ birth;
+  return true;
 }
 
 class LocalInput final : public InputFile {
@@ -162,8 +169,33 @@ class LocalOutput final : public OutputFile {
   std::string buffer_;
 };
 
+// flock lets a stream of readers keep a writer out for ever. So a writer also raises a flag, a
+// record lock that never blocks on a directory, and readers give way while they see it.
 struct LocalLock final : DirectoryLock {
   explicit LocalLock(const std::string& path) : directory(path, O_RDONLY | O_DIRECTORY, "lock") {}
+
+  bool Take(int operation) const {
+    while (::flock(directory.get(), operation) != 0) {
+      if (errno != EINTR) return false;
+    }
+    return true;
+  }
+
+  void RaiseFlag() const {
+    struct flock flag{.l_type = F_RDLCK};
+    ::fcntl(directory.get(), F_OFD_SETLK, &flag);
+  }
+
+  // Not for long, as the writer may be waiting for a lock that this reader already holds.
+  void GiveWay() const {
+    constexpr int kLongestMillis = 1000;
+    for (int waited = 0; waited < kLongestMillis; ++waited) {
+      struct flock flag{.l_type = F_WRLCK};
+      if (::fcntl(directory.get(), F_OFD_GETLK, &flag) != 0 || flag.l_type == F_UNLCK) return;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+
   Descriptor directory;
 };
 
@@ -179,9 +211,8 @@ int RenameWithoutFlags(const char* from, const char* to) {
 class Local final : public FileSystem {
  public:
   std::optional<FileStatus> Stat(std::string_view path) override {
-    std::string native = Native(path);
-    struct stat status{};
-    if (::stat(native.c_str(), &status) == 0) return StatusOf(std::move(native), status);
+    FileStatus status{.path = Native(path)};
+    if (ReadStatus(AT_FDCWD, status.path.c_str(), 0, status)) return status;
     if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
     throw Failure("look up", path);
   }
@@ -198,15 +229,14 @@ class Local final : public FileSystem {
       if (entry == nullptr) break;
       const std::string_view name = entry->d_name;
       if (name == "." || name == "..") continue;
-      std::string path = JoinPath(native, name);
-      struct stat status{};
+      FileStatus status{.path = JoinPath(native, name)};
       // A link to nothing is listed as itself, so that opening it fails instead of losing rows.
-      if (::fstatat(::dirfd(stream.get()), entry->d_name, &status, 0) == 0 ||
+      if (ReadStatus(::dirfd(stream.get()), entry->d_name, 0, status) ||
           (errno == ENOENT &&
-           ::fstatat(::dirfd(stream.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)) {
-        entries.push_back(StatusOf(std::move(path), status));
+           ReadStatus(::dirfd(stream.get()), entry->d_name, AT_SYMLINK_NOFOLLOW, status))) {
+        entries.push_back(std::move(status));
       } else if (errno != ENOENT) {
-        throw Failure("look up", path);
+        throw Failure("look up", status.path);
       }
     }
     if (errno != 0) throw Failure("list", directory);
@@ -270,10 +300,14 @@ class Local final : public FileSystem {
 
   std::unique_ptr<DirectoryLock> Lock(std::string_view directory, bool wait) override {
     auto lock = std::make_unique<LocalLock>(Native(directory));
-    while (::flock(lock->directory.get(), wait ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) {
-      if (errno != EINTR) return nullptr;
-    }
-    return lock;
+    if (wait) lock->RaiseFlag();
+    return lock->Take(wait ? LOCK_EX : LOCK_EX | LOCK_NB) ? std::move(lock) : nullptr;
+  }
+
+  std::unique_ptr<DirectoryLock> LockShared(std::string_view directory) override {
+    auto lock = std::make_unique<LocalLock>(Native(directory));
+    lock->GiveWay();
+    return lock->Take(LOCK_SH) ? std::move(lock) : nullptr;
   }
 };
 

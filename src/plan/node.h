@@ -13,10 +13,15 @@
 
 namespace skep::plan {
 
-// Its columns are the snapshot's, then the name of the row's file.
+struct Sample;
+
+// Its columns are ScanColumns(*snapshot), as in plan/scan.h.
 struct Scan {
   std::string table;  // as errors name it
   std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<const Sample> sample;  // null for the whole table
+  // For planning only, by column: what ANALYZE TABLE counted, or 0. May be empty.
+  std::vector<int64_t> distinct_counts;
 };
 
 struct Values {

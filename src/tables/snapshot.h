@@ -16,6 +16,8 @@ class Roaring64Map;
 
 namespace skep {
 
+struct Bucketing;
+
 // How a group of files, such as a partition's, holds the table's columns.
 struct FileLayout {
   enum class Match : uint8_t { kByName, kById };
@@ -52,6 +54,11 @@ struct Split {
   std::shared_ptr<const DeletedRows> deleted;
   // The count of live rows, when the table's own metadata has it exactly.
   std::optional<int64_t> rows;
+  // For planning only: its share of the rows that the catalog's statistics count.
+  std::optional<double> estimated_rows;
+  // Set, by AssignBuckets, if its name says that it holds the rows of one bucket only.
+  std::shared_ptr<const Bucketing> bucketing;
+  int32_t bucket = 0;
 };
 
 // What a scan knows about the rows that it needs.
@@ -72,6 +79,9 @@ class Snapshot {
   virtual const std::vector<size_t>& partition_columns() const = 0;
   // May be called several times per query: for planning, then with run-time join filters.
   virtual std::vector<Split> Splits(const ScanFilter& filter) const = 0;
+  // For a table that has no versions. The engine holds the result, which may be null, while it plans
+  // a query; no commit happens meanwhile, so all that Splits lists is one state of the table.
+  virtual std::unique_ptr<DirectoryLock> HoldStill() const { return nullptr; }
 };
 
 struct TimeTravel {

@@ -9,6 +9,8 @@
 #include "common/settings.h"
 #include "plan/node.h"
 #include "sql/query.h"
+#include "sql/row_change.h"
+#include "tables/row_rules.h"
 
 // From syntax to a typed plan: names, Hive's typing and its coercions. Errors carry positions.
 namespace skep {
@@ -22,6 +24,7 @@ struct Macro {
 struct Environment {
   Catalog& catalog;  // with the session's temporary tables laid over it
   const Settings& settings;
+  Transaction& transaction;
   std::string database;
   std::string user;
   const std::map<std::string, Macro, std::less<>>* macros = nullptr;
@@ -44,18 +47,24 @@ struct AnalyzedQuery {
 AnalyzedQuery AnalyzeQuery(const sql::Query& query, const Environment& environment);
 
 struct InsertTarget {
-  const Table& table;
+  const RowRules& rules;
   // INSERT INTO t (a, b); empty when there is no list.
   std::vector<sql::Identifier> columns;
   // One per partition column: its static value, or nothing if the query gives it.
   std::vector<std::optional<Value>> partition_values;
 };
 
-// The plan's rows have the table's data columns and then all of its partition columns, in their
-// types, with defaults filled in and in the order of SORTED BY. It fails, while it runs, on a row
+// The plan's rows have the columns of the rules, in their types, with defaults filled in and in the
+// order of SORTED BY. It fails, while it runs, on a row
 // that breaks an enabled NOT NULL or CHECK constraint.
 AnalyzedQuery AnalyzeInsert(const sql::Query& query, const InsertTarget& target,
                             const Environment& environment);
+
+// The plan's rows have the columns of the rules, a RowAction and the ROW__ID of a row of `target`.
+// A row that is only removed or matched has just its partition values.
+AnalyzedQuery AnalyzeRowChange(const sql::RowChange& change, const RowRules& rules,
+                               std::shared_ptr<const Snapshot> target,
+                               const Environment& environment);
 
 // The type of an expression over the given columns, such as a macro's body or a CHECK.
 Type AnalyzeExpressionType(const sql::Expression& expression, const Schema& columns,

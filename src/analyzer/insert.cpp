@@ -16,10 +16,8 @@ class InsertAnalyzer {
   InsertAnalyzer(Analysis& analysis, const InsertTarget& target)
       : analysis_(analysis),
         target_(target),
-        table_(target.table),
-        fields_(table_.storage.columns) {
-    fields_.insert(fields_.end(), table_.partition_columns.begin(), table_.partition_columns.end());
-  }
+        table_(target.rules.table),
+        fields_(target.rules.columns) {}
 
   Block Analyze(const sql::Query& query) {
     const std::vector<size_t> filled = FilledColumns();

@@ -203,7 +203,8 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
         table.kind == TableKind::kView
             ? ExpandView(analysis, table, alias)
             : Scan(analysis, relation, table.QualifiedName(), alias, [&](const TimeTravel& as_of) {
-                return OpenTable(table, analysis.environment.catalog, analysis.settings(), as_of);
+                return OpenTable(table, analysis.environment.catalog,
+                                 analysis.environment.transaction, analysis.settings(), as_of);
               });
     for (NamedColumn& named : source.columns) {
       if (relation.alias.empty()) named.database = table.database;

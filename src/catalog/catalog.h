@@ -11,6 +11,8 @@
 
 namespace skep {
 
+class TransactionManager;
+
 // A database, table or partition, and where it keeps its files.
 struct LocationUse {
   std::string database;
@@ -53,6 +55,9 @@ class Catalog {
   virtual std::vector<Table> ListDependents(const Table& table) = 0;
   // Everything whose location is `path`, is inside it or contains it.
   virtual std::vector<LocationUse> ListUses(std::string_view path) = 0;
+
+  // Its calls can be part of Atomically.
+  virtual TransactionManager& transactions() = 0;
 };
 
 }  // namespace skep

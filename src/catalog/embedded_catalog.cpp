@@ -104,6 +104,10 @@ class EmbeddedCatalog final : public Catalog {
     InTransaction(Connection(), work);
   }
 
+  TransactionManager& transactions() override {
+    throw Error(ErrorCode::kUnsupported, "Transactions are not supported");
+  }
+
   std::vector<std::string> ListDatabases() override {
     const std::scoped_lock lock(mutex_);
     return FirstColumn(Connection().Query("SELECT name FROM databases ORDER BY name"));

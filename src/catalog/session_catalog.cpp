@@ -18,6 +18,8 @@ class SessionCatalog final : public Catalog {
     temporary_->Atomically([&] { shared_->Atomically(work); });
   }
 
+  TransactionManager& transactions() override { return shared_->transactions(); }
+
   std::vector<std::string> ListDatabases() override { return shared_->ListDatabases(); }
   std::optional<Database> FindDatabase(std::string_view name) override {
     return shared_->FindDatabase(name);

@@ -38,6 +38,14 @@ std::string_view Error::sql_state() const {
       return "22000";
     case ErrorCode::kConstraintViolated:
       return "23000";
+    case ErrorCode::kConflict:
+      return "40001";
+    case ErrorCode::kTransactionAborted:
+      return "40000";
+    case ErrorCode::kCardinality:
+      return "21000";
+    case ErrorCode::kTransactionState:
+      return "25000";
     case ErrorCode::kCancelled:
       return "HY008";
     case ErrorCode::kLimitExceeded:

@@ -35,6 +35,9 @@ enum class ErrorCode : int32_t {
   kDatabaseNotFound = 10072,
   kTableExists = 10073,
   kDatabaseExists = 10242,
+  kTransactionAborted = 10263,
+  kNotTransactional = 10297,
+  kLockTimeout = 10307,
   kConstraintViolated = 20011,
   kSemantic = 40000,  // any other statement that parses but means nothing
   kSyntax = 50001,
@@ -50,6 +53,9 @@ enum class ErrorCode : int32_t {
   kLimitExceeded = 50011,
   kInvalidSetting = 50012,
   kScriptFailed = 50013,
+  kConflict = 50014,  // another writer came first; the same work may succeed on a new snapshot
+  kCardinality = 50015,
+  kTransactionState = 50016,
   kInternal = 50099,
 };
 

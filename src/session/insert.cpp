@@ -71,7 +71,8 @@ Branch IntoTable(const sql::Query& query, const Table& table, std::vector<sql::I
                  const std::vector<std::string>& values, std::unique_ptr<TableWrite> write,
                  const Environment& environment) {
   const Settings& settings = environment.settings;
-  InsertTarget target{.table = table, .columns = std::move(columns)};
+  const RowRules rules = RulesOf(table);
+  InsertTarget target{.rules = rules, .columns = std::move(columns)};
   target.partition_values.resize(table.partition_columns.size());
   for (size_t i = 0; i < values.size(); ++i) {
     target.partition_values[i] =

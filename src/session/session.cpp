@@ -13,6 +13,7 @@
 #include "session/write_target.h"
 #include "session/writes.h"
 #include "sql/parse.h"
+#include "tables/transaction.h"
 
 namespace skep {
 namespace {
@@ -44,6 +45,11 @@ void Run(const sql::Insert& insert, Context& context) {
        RunInsert(insert, context.environment, context.session.engine)) {
     context.sink.Warn(warning);
   }
+}
+
+template <typename Statement>
+void Run(const Statement& /*statement*/, Context& /*context*/) {
+  throw Error(ErrorCode::kUnsupported, "Skep does not support this statement");
 }
 
 void Run(const sql::LoadData& load, Context& context) {
@@ -134,11 +140,14 @@ void Session::Execute(std::string_view statement, ResultSink& sink) {
   SessionState& state = *state_;
   state.engine.Resume();
   try {
+    Transaction transaction(*state.catalog, state.settings, state.user,
+                            [&state] { state.engine.ThrowIfCancelled(); });
     Context context{.session = state,
                     .catalog = *state.catalog,
                     .settings = state.settings,
                     .environment = {.catalog = *state.catalog,
                                     .settings = state.settings,
+                                    .transaction = transaction,
                                     .database = state.database,
                                     .user = state.user,
                                     .macros = &state.macros,
@@ -150,6 +159,7 @@ void Session::Execute(std::string_view statement, ResultSink& sink) {
         statement, standard ? sql::DoubleQuotes::kName : sql::DoubleQuotes::kString);
     std::visit([&](const auto& node) { Run(node, context); }, parsed.node);
     if (const auto& field = state.engine.UnparsedField()) sink.Warn(*field);
+    transaction.Commit();
   } catch (const Error&) {
     throw;
   } catch (const std::bad_alloc&) {

@@ -103,6 +103,9 @@ struct CreateTable {
   std::optional<SkewSpec> skew;
   StorageClauses storage;
   std::optional<TableName> like;
+  // LIKE FILE format 'path'
+  std::string like_format;
+  std::optional<std::string> like_file;
   QueryPtr query;  // AS SELECT.
 };
 

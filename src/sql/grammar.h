@@ -44,6 +44,7 @@ Statement ReadQueryOrInsert(Cursor& in);
 RelationPtr ReadFrom(Cursor& in);
 RelationPtr ReadLateralViews(Cursor& in, RelationPtr input);
 TableName ReadTableName(Cursor& in);
+void AcceptTimeTravel(Cursor& in, TableRelation& table);
 // [AS] name, if it is there.
 std::optional<Identifier> AcceptAlias(Cursor& in);
 
@@ -68,6 +69,14 @@ ColumnDefinition ReadColumn(Cursor& in, std::vector<ConstraintDefinition>* const
 std::vector<ColumnDefinition> ReadColumns(Cursor& in,
                                           std::vector<ConstraintDefinition>* constraints = nullptr);
 ConstraintDefinition ReadTableConstraint(Cursor& in);
+
+// parse_row_change.cpp
+bool AtRowChange(const Cursor& in);
+RowChange ReadRowChange(Cursor& in, std::vector<WithQuery> with);
+
+// parse_maintenance.cpp
+std::optional<Statement> AcceptMaintenance(Cursor& in);
+Compact ReadCompact(Cursor& in, TableName table, PartitionSpec partition);  // after COMPACT
 
 // Each of these starts after the statement's first word.
 Statement ReadCreate(Cursor& in);

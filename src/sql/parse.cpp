@@ -101,10 +101,35 @@ Explain ReadExplain(Cursor& in) {
   return explain;
 }
 
+TransactionControl ReadTransactionControl(Cursor& in) {
+  using Action = TransactionControl::Action;
+  TransactionControl control;
+  if (in.Accept("START")) {
+    in.Expect("TRANSACTION");
+  } else {
+    if (in.At("COMMIT")) control.action = Action::kCommit;
+    if (in.At("ROLLBACK")) control.action = Action::kRollback;
+    in.Next();
+    in.AcceptAny({"WORK", "TRANSACTION"});
+  }
+  while (control.action == Action::kBegin) {
+    if (in.Accept("READ ONLY")) {
+      control.read_only = true;
+    } else if (in.Accept("ISOLATION LEVEL")) {
+      if (!in.Accept("SNAPSHOT")) in.Refuse("an isolation level other than SNAPSHOT");
+    } else if (!in.AcceptAny({"READ WRITE", ","})) {
+      break;
+    }
+  }
+  return control;
+}
+
 Statement ReadAnyStatement(Cursor& in) {
-  if (in.AtAny({"SELECT", "WITH", "FROM", "INSERT", "VALUES", "(", "MAP", "REDUCE"})) {
+  if (in.AtAny({"SELECT", "WITH", "FROM", "INSERT", "VALUES", "(", "MAP", "REDUCE"}) ||
+      AtRowChange(in)) {
     return ReadQueryOrInsert(in);
   }
+  if (auto statement = AcceptMaintenance(in)) return *std::move(statement);
   if (in.Accept("CREATE")) return ReadCreate(in);
   if (in.Accept("DROP")) return ReadDrop(in);
   if (in.Accept("ALTER")) return ReadAlter(in);
@@ -121,11 +146,10 @@ Statement ReadAnyStatement(Cursor& in) {
   if (in.Accept("MSCK")) return {.node = ReadRepair(in)};
   if (in.Accept("ANALYZE")) return {.node = ReadAnalyze(in)};
   if (in.Accept("EXPLAIN")) return {.node = ReadExplain(in)};
-  if (in.AtAny({"UPDATE", "DELETE", "MERGE", "OPTIMIZE", "VACUUM"})) {
-    in.Refuse(fmt::format("the {} statement: Delta and ACID tables are read-only", in.Peek().key));
-  }
-  if (in.AtAny({"START", "COMMIT", "ROLLBACK", "ABORT", "LOCK", "UNLOCK", "GRANT", "REVOKE", "REPL",
-                "RELOAD", "KILL", "PREPARE", "EXECUTE", "COMPILE"})) {
+  if (in.AtAny({"BEGIN", "START", "COMMIT", "ROLLBACK"}))
+    return {.node = ReadTransactionControl(in)};
+  if (in.AtAny({"LOCK", "UNLOCK", "GRANT", "REVOKE", "REPL", "RELOAD", "KILL", "PREPARE", "EXECUTE",
+                "COMPILE", "SAVEPOINT"})) {
     in.Refuse(fmt::format("the {} statement", in.Peek().key));
   }
   // None of these is next; trying them makes them candidates for a misspelt word.

@@ -166,7 +166,7 @@ alter::Action ReadAction(Cursor& in, PartitionSpec& partition) {
     return alter::Touch{};
   }
   if (auto action = AcceptLayoutAction(in)) return *std::move(action);
-  if (in.AtAny({"COMPACT", "ARCHIVE", "UNARCHIVE", "EXECUTE", "CONVERT", "CREATE"})) {
+  if (in.AtAny({"ARCHIVE", "UNARCHIVE", "EXECUTE", "CONVERT", "CREATE"})) {
     in.Refuse("ALTER TABLE " + in.Peek().key);
   }
   in.Fail("what to alter, such as RENAME TO, SET, ADD, CHANGE or DROP,");
@@ -198,6 +198,7 @@ Statement ReadAlter(Cursor& in) {
     return {.node = RepairTable{.name = alter.name, .repair = true}};
   }
   if (in.At("PARTITION (")) alter.partition = AcceptPartition(in);
+  if (in.Accept("COMPACT")) return {.node = ReadCompact(in, alter.name, alter.partition)};
   alter.action = ReadAction(in, alter.partition);
   return {.node = std::move(alter)};
 }

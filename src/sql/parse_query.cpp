@@ -310,6 +310,7 @@ Values ReadValues(Cursor& in) {
 
 Statement ReadQueryOrInsert(Cursor& in) {
   std::vector<WithQuery> with = AcceptWith(in);
+  if (AtRowChange(in)) return {.node = ReadRowChange(in, std::move(with))};
   Insert insert;
   if (in.Accept("INSERT")) {
     InsertBranch& branch = insert.branches.emplace_back(ReadInsertTarget(in));

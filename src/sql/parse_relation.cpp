@@ -55,14 +55,6 @@ TableSample ReadSample(Cursor& in) {
   return sample;
 }
 
-void AcceptTimeTravel(Cursor& in, TableRelation& table) {
-  if (in.AcceptAny({"VERSION AS OF", "FOR VERSION AS OF", "FOR SYSTEM_VERSION AS OF"})) {
-    table.version_as_of = ReadExpression(in);
-  } else if (in.AcceptAny({"TIMESTAMP AS OF", "FOR TIMESTAMP AS OF", "FOR SYSTEM_TIME AS OF"})) {
-    table.timestamp_as_of = ReadExpression(in);
-  }
-}
-
 TableRelation ReadTable(Cursor& in) {
   if (in.At("(", 1) && in.Peek(2).kind != TokenKind::kString && in.AtName()) {
     in.Refuse(fmt::format("the table function {} in FROM", in.Peek().text));
@@ -149,6 +141,14 @@ TableName ReadTableName(Cursor& in) {
     table.path = last->text;
   }
   return table;
+}
+
+void AcceptTimeTravel(Cursor& in, TableRelation& table) {
+  if (in.AcceptAny({"VERSION AS OF", "FOR VERSION AS OF", "FOR SYSTEM_VERSION AS OF"})) {
+    table.version_as_of = ReadExpression(in);
+  } else if (in.AcceptAny({"TIMESTAMP AS OF", "FOR TIMESTAMP AS OF", "FOR SYSTEM_TIME AS OF"})) {
+    table.timestamp_as_of = ReadExpression(in);
+  }
 }
 
 std::optional<Identifier> AcceptAlias(Cursor& in) {

@@ -101,8 +101,8 @@ Statement ReadShow(Cursor& in) {
     return {.node = ShowCreateDatabase{in.Name()}};
   }
   if (in.Accept("FUNCTIONS")) return {.node = ShowFunctions{AcceptPattern(in)}};
-  if (in.AtAny({"LOCKS", "COMPACTIONS", "TRANSACTIONS", "CONF", "GRANT", "ROLE", "ROLES", "CURRENT",
-                "PRINCIPALS", "CONNECTORS", "CATALOGS", "RESOURCE", "INDEX", "INDEXES"})) {
+  if (in.AtAny({"CONF", "GRANT", "ROLE", "ROLES", "CURRENT", "PRINCIPALS", "CONNECTORS", "CATALOGS",
+                "RESOURCE", "INDEX", "INDEXES"})) {
     in.Refuse("SHOW " + in.Peek().key);
   }
   in.Fail("what to show, such as DATABASES, TABLES or PARTITIONS,");

@@ -69,6 +69,8 @@ struct TableRelation {
   std::optional<TableSample> sample;
   ExpressionPtr version_as_of;    // [FOR] VERSION|SYSTEM_VERSION AS OF, or null.
   ExpressionPtr timestamp_as_of;  // [FOR] TIMESTAMP|SYSTEM_TIME AS OF, or null.
+  // table_changes('name', start [, end]): one or two versions or timestamps.
+  std::vector<ExpressionPtr> changes;
 };
 
 // (query) alias [(columns)]; also TABLE(VALUES ...) alias (columns), whose query is a Values.

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "sql/definition.h"
+#include "sql/maintenance.h"
 #include "sql/query.h"
+#include "sql/row_change.h"
 
 namespace skep::sql {
 
@@ -159,6 +161,12 @@ struct Use {
   Identifier database;
 };
 
+struct TransactionControl {
+  enum class Action { kBegin, kCommit, kRollback };
+  Action action = Action::kBegin;
+  bool read_only = false;
+};
+
 // SET, SET -v, SET key and SET key=value. SET TIME ZONE sets hive.local.time.zone.
 struct Set {
   std::string key;  // Empty to list; with its prefix, if any (hivevar:, hiveconf:, system:, env:).
@@ -185,7 +193,9 @@ struct Statement {
                AnalyzeTable, ShowDatabases, ShowTables, ShowTableStatus, ShowColumns,
                ShowPartitions, ShowProperties, ShowCreateTable, ShowCreateDatabase, ShowFunctions,
                DescribeTable, DescribeDatabase, DescribeFunction, Explain, Use, Set, Reset,
-               FileResources>
+               FileResources, RowChange, TransactionControl, Compact, ShowTransactions, ShowLocks,
+               ShowCompactions, AbortTransactions, Optimize, Vacuum, Restore, DescribeHistory,
+               DescribeDetail>
       node;
 };
 

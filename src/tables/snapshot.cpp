@@ -18,7 +18,8 @@ void RefuseTimeTravel(const TimeTravel& as_of, std::string_view what) {
 }  // namespace
 
 std::shared_ptr<const Snapshot> OpenTable(const Table& table, Catalog& catalog,
-                                          const Settings& settings, const TimeTravel& as_of) {
+                                          Transaction& /*transaction*/, const Settings& settings,
+                                          const TimeTravel& as_of) {
   if (IsDeltaTable(table)) return OpenDeltaTable(table, settings, as_of);
   RefuseTimeTravel(as_of, table.QualifiedName());
   return OpenHiveTable(table, catalog, settings);

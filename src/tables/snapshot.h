@@ -43,6 +43,29 @@ class DeletedRows {
                                                                  size_t section) const = 0;
 };
 
+// What tells a row from all others of its partition: ROW__ID. In a Delta table, `write` numbers the
+// snapshot's files and `row` is the position in the file.
+struct RowId {
+  int64_t write = 0;
+  int32_t bucket = 0;
+  int64_t row = 0;
+};
+
+// The identities of one file's rows. Safe on any thread.
+class RowIds {
+ public:
+  // Consecutive rows whose identities differ only in `row`, which counts up.
+  struct Run {
+    int64_t first_position = 0;  // in the file
+    int64_t count = 0;
+    RowId first;
+  };
+
+  virtual ~RowIds() = default;
+  // In order, and covering the section.
+  virtual std::vector<Run> InSection(const FileReader& file, size_t section) const = 0;
+};
+
 // One file to read.
 struct Split {
   FileStatus file;
@@ -59,6 +82,8 @@ struct Split {
   // Set, by AssignBuckets, if its name says that it holds the rows of one bucket only.
   std::shared_ptr<const Bucketing> bucketing;
   int32_t bucket = 0;
+  // Set if the snapshot has row ids.
+  std::shared_ptr<const RowIds> row_ids;
 };
 
 // What a scan knows about the rows that it needs.
@@ -82,6 +107,8 @@ class Snapshot {
   // For a table that has no versions. The engine holds the result, which may be null, while it plans
   // a query; no commit happens meanwhile, so all that Splits lists is one state of the table.
   virtual std::unique_ptr<DirectoryLock> HoldStill() const { return nullptr; }
+  // Whether a scan has the virtual column ROW__ID.
+  virtual bool HasRowIds() const { return false; }
 };
 
 struct TimeTravel {
@@ -89,9 +116,12 @@ struct TimeTravel {
   std::optional<Int128> instant;
 };
 
-// `catalog` must outlive the snapshot.
+class Transaction;
+
+// `catalog` and `transaction` must outlive the snapshot.
 std::shared_ptr<const Snapshot> OpenTable(const Table& table, Catalog& catalog,
-                                          const Settings& settings, const TimeTravel& as_of = {});
+                                          Transaction& transaction, const Settings& settings,
+                                          const TimeTravel& as_of = {});
 
 // `kind` is the prefix of a query by path: delta, orc or parquet.
 std::shared_ptr<const Snapshot> OpenPath(std::string_view kind, std::string_view path,

@@ -8,8 +8,8 @@
 
 #include "common/parallel.h"
 #include "engine/query_state.h"
-#include "engine/scan/column_adapter.h"
 #include "engine/scan/predicate_extraction.h"
+#include "tables/column_adapter.h"
 
 namespace skep {
 namespace {
@@ -163,8 +163,9 @@ ColumnStatistics ScanScope::FileStatistics(const Survey& survey, size_t column) 
   for (const auto& [at, file] : survey.files) {
     if (file->sections().empty()) continue;
     const Split& split = survey.splits[at];
-    const auto found = table_->Reading(
-        split, [&] { return FindInFile(*table_, column, {}, *split.layout, *file); });
+    const auto found = table_->Reading(split, [&] {
+      return FindInFile(table_->snapshot().partition_columns(), column, {}, *split.layout, *file);
+    });
     if (found && !found->adapter.KeepsValues()) return {};
     for (size_t section = 0; section < file->sections().size(); ++section) {
       merged.Merge(found ? file->Statistics(section, found->position) : OfValue(Value()));

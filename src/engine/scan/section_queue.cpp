@@ -32,7 +32,8 @@ std::shared_ptr<const OpenFile> SectionQueue::Open(const Split& split) const {
       source.constant = Value::Bytes(path.starts_with('/') ? "file://" + path : path);
     } else if (const auto partition = table_.PartitionPosition(column.column)) {
       source.constant = (*split.partition_values)[*partition];
-    } else if (auto found = FindInFile(table_, column.column, column.uses, *split.layout, reader)) {
+    } else if (auto found = FindInFile(table_.snapshot().partition_columns(), column.column,
+                                       column.uses, *split.layout, reader)) {
       source.request = file->requests.size();
       file->requests.push_back({found->position, found->adapter.request_type(),
                                 found->adapter.KeepsValues() ? column.predicate : Predicate()});

@@ -9,7 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "engine/scan/column_adapter.h"
+#include "engine/scan/table_source.h"
+#include "tables/column_adapter.h"
 
 namespace skep {
 

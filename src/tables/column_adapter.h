@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/scan/table_source.h"
+#include "tables/snapshot.h"
 #include "vector/kernel.h"
 
 namespace skep {
@@ -60,7 +60,7 @@ struct FileColumn {
 };
 
 // Nothing if the file lacks the column, which then reads as NULL.
-std::optional<FileColumn> FindInFile(const TableSource& table, size_t column,
+std::optional<FileColumn> FindInFile(std::span<const size_t> partition_columns, size_t column,
                                      const std::vector<FieldUse>& uses, const FileLayout& layout,
                                      const FileReader& file);
 

@@ -1,7 +1,9 @@
-#include "engine/scan/column_adapter.h"
+#include "tables/column_adapter.h"
 
 #include <algorithm>
+#include <map>
 
+#include "common/error.h"
 #include "tables/delta/table_schema.h"
 #include "types/cast.h"
 
@@ -204,14 +206,14 @@ void ColumnAdapter::ConvertFields(Vector& in, idx_t count, size_t first, Vector&
   }
 }
 
-std::optional<FileColumn> FindInFile(const TableSource& table, size_t column,
+std::optional<FileColumn> FindInFile(std::span<const size_t> partition_columns, size_t column,
                                      const std::vector<FieldUse>& uses, const FileLayout& layout,
                                      const FileReader& file) {
   const Field& wanted = layout.stored[column];
   const Schema& fields = file.schema();
   std::optional<size_t> position;
   if (file.MatchesByPosition()) {
-    position = column - std::ranges::count_if(table.snapshot().partition_columns(),
+    position = column - std::ranges::count_if(partition_columns,
                                               [&](size_t other) { return other < column; });
   } else {
     position = Match(fields, wanted, layout);

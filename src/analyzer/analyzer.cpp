@@ -2,6 +2,7 @@
 
 #include "analyzer/clauses.h"
 #include "analyzer/expression_analyzer.h"
+#include "analyzer/row_change.h"
 
 namespace skep {
 namespace {
@@ -28,6 +29,13 @@ AnalyzedQuery AnalyzeInsert(const sql::Query& query, const InsertTarget& target,
                             const Environment& environment) {
   Analysis analysis(environment);
   return Publish(analysis, AnalyzeInsertBlock(analysis, query, target));
+}
+
+AnalyzedQuery AnalyzeRowChange(const sql::RowChange& change, const RowRules& rules,
+                               const std::shared_ptr<const Snapshot>& target,
+                               const Environment& environment) {
+  Analysis analysis(environment);
+  return {.plan = PlanRowChange(analysis, change, rules, target)};
 }
 
 Type AnalyzeExpressionType(const sql::Expression& expression, const Schema& columns,

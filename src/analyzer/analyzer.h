@@ -60,10 +60,10 @@ struct InsertTarget {
 AnalyzedQuery AnalyzeInsert(const sql::Query& query, const InsertTarget& target,
                             const Environment& environment);
 
-// The plan's rows have the columns of the rules, a RowAction and the ROW__ID of a row of `target`.
-// A row that is only removed or matched has just its partition values.
+// The plan's rows have the columns of the rules, which are NULL unless a row is written; a
+// RowAction; and the three fields of ROW__ID and the partition values of a row of `target`.
 AnalyzedQuery AnalyzeRowChange(const sql::RowChange& change, const RowRules& rules,
-                               std::shared_ptr<const Snapshot> target,
+                               const std::shared_ptr<const Snapshot>& target,
                                const Environment& environment);
 
 // The type of an expression over the given columns, such as a macro's body or a CHECK.

@@ -97,16 +97,7 @@ Source Scan(Analysis& analysis, const sql::TableRelation& relation, const std::s
     key += fmt::format("\n{}={}", property, value);
   std::shared_ptr<const Snapshot>& snapshot = analysis.snapshots[key];
   if (!snapshot) snapshot = open(as_of);
-
-  std::vector<plan::Column> columns;
-  for (const Field& field : snapshot->schema()) {
-    columns.push_back(analysis.NewColumn(field.type, ToLower(field.name)));
-  }
-  columns.push_back(analysis.NewColumn(TypeKind::kString, "input__file__name"));
-  Source source =
-      Name(plan::MakeNode(plan::Scan{name, snapshot}, {}, std::move(columns)), alias, {});
-  source.columns.back().visibility = NamedColumn::Visibility::kVirtual;
-  return source;
+  return ScanSnapshot(analysis, snapshot, name, alias);
 }
 
 plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableSample& sample,
@@ -146,6 +137,19 @@ plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableS
 }
 
 }  // namespace
+
+Source ScanSnapshot(Analysis& analysis, std::shared_ptr<const Snapshot> snapshot,
+                    const std::string& name, const std::string& alias) {
+  std::vector<plan::Column> columns;
+  for (const Field& field : snapshot->schema()) {
+    columns.push_back(analysis.NewColumn(field.type, ToLower(field.name)));
+  }
+  columns.push_back(analysis.NewColumn(TypeKind::kString, "input__file__name"));
+  Source source = Name(
+      plan::MakeNode(plan::Scan{name, std::move(snapshot)}, {}, std::move(columns)), alias, {});
+  source.columns.back().visibility = NamedColumn::Visibility::kVirtual;
+  return source;
+}
 
 std::string ResolveDatabase(const sql::TableName& name, const Environment& environment) {
   if (!name.catalog.empty() && name.catalog != "hive") {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "cli/console.h"
+#include "cli/ingest.h"
 #include "cli/options.h"
 #include "cli/script_runner.h"
 #include "cli/shell.h"
@@ -15,13 +16,6 @@ namespace {
 
 // What a shell reports for a program that a signal ended.
 constexpr int kSignalStatus = 128;
-
-class IgnoredResult final : public ResultSink {
- public:
-  void Begin(std::span<const ResultColumn> /*columns*/, const TimeZone& /*zone*/) override {}
-  void Rows(std::span<const std::vector<Value>> /*columns*/) override {}
-  void Warn(std::string_view /*message*/) override {}
-};
 
 void UseDatabase(Session& session, std::string_view name) {
   std::string quoted;
@@ -47,7 +41,9 @@ int Run(const Options& options, Console& console) {
     if (flow == Flow::kContinue) flow = runner.RunFile(path);
   }
   if (flow == Flow::kContinue) {
-    if (options.statements) {
+    if (options.ingest) {
+      if (!runner.any_failed()) flow = RunIngest(session, console, options);
+    } else if (options.statements) {
       flow = runner.RunText(*options.statements);
     } else if (options.file) {
       flow = runner.RunFile(*options.file);
@@ -59,9 +55,11 @@ int Run(const Options& options, Console& console) {
             fmt::format("Skep {} on {}. Type help for help.", kVersion, options.session.warehouse));
       }
       RunShell(session, runner, console);
+      runner.End();
       return 0;
     }
   }
+  runner.End();
   if (console.reader_gone()) return kSignalStatus + SIGPIPE;
   if (flow == Flow::kInterrupted) return kSignalStatus + SIGINT;
   return runner.any_failed() ? 1 : 0;

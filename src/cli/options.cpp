@@ -20,6 +20,7 @@ constexpr const char* kExamples = R"(Examples:
   skep -e 'SELECT count(*) FROM delta.`/data/events` VERSION AS OF 3'
   skep --warehouse ./warehouse --hivevar day=2024-03-01 -f daily.sql
   skep -S --outputformat=csv2 -e 'SELECT * FROM sales' > sales.csv
+  tail -F clicks.jsonl | skep ingest --table clicks --format json
 
 Rows go to standard output, and all else to standard error. The exit status is 0, or 1 after
 an error, which starts with "FAILED:".)";
@@ -34,6 +35,42 @@ Properties ParseAssignments(std::string_view option, const std::vector<std::stri
     assignments[argument.substr(0, equals)] = argument.substr(equals + 1);
   }
   return assignments;
+}
+
+CLI::App* AddIngest(CLI::App& app, IngestOptions& options) {
+  CLI::App* ingest =
+      app.add_subcommand("ingest", "Stream lines from standard input into an ACID or Delta table");
+  ingest->fallthrough()->footer("");
+  ingest->add_option("--table", options.batch.table, "The table")->option_text("NAME")->required();
+  const std::map<std::string, IngestBatch::Format> formats = {
+      {"delimited", IngestBatch::Format::kDelimited}, {"json", IngestBatch::Format::kJson}};
+  ingest->add_option("--format", options.batch.format, "delimited (the default) or json")
+      ->option_text("FORMAT")
+      ->transform(CLI::CheckedTransformer(formats, CLI::ignore_case));
+  ingest
+      ->add_option_function<std::string>(
+          "--delimiter",
+          [&options](const std::string& text) {
+            if (text.size() != 1 && text != "\\t") {
+              throw CLI::ValidationError("--delimiter takes one byte, or \\t");
+            }
+            options.batch.delimiter = text.size() == 1 ? text[0] : '\t';
+          },
+          "What separates fields (default: a comma)")
+      ->option_text("CHAR");
+  ingest->add_flag("--header", options.header, "Skip the first line");
+  ingest->add_option("--commit-rows", options.commit_rows, "Commit after this many lines")
+      ->option_text("N (1000000)")
+      ->check(CLI::PositiveNumber);
+  ingest->add_option("--commit-seconds", options.commit_seconds, "Commit a line within this time")
+      ->option_text("S (5)")
+      ->check(CLI::Range(0.001, 86400.0));
+  ingest
+      ->add_option("--writer-id", options.batch.writer,
+                   "Names this input: when it is sent again, the lines that the table has are "
+                   "skipped")
+      ->option_text("ID");
+  return ingest;
 }
 
 }  // namespace
@@ -88,6 +125,10 @@ std::optional<Options> ParseOptions(int argc, const char* const* argv) {
   app.add_flag("-v,--verbose", options.verbose, "Echo each statement to standard error");
   app.add_flag("--force", options.force, "Go on after a statement fails");
 
+  IngestOptions ingest;
+  const CLI::App* ingest_command =
+      AddIngest(app, ingest)->excludes(statements)->excludes(app.get_option("-f"));
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& answer) {
@@ -96,6 +137,7 @@ std::optional<Options> ParseOptions(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     throw Error(ErrorCode::kInvalidSetting, "{}", error.what()).Remedy("See skep --help.");
   }
+  if (ingest_command->parsed()) options.ingest = std::move(ingest);
   if (metastore) {
     throw Error(ErrorCode::kUnsupported, "--metastore is not supported")
         .Remedy("Use the embedded catalog of a --warehouse folder.");

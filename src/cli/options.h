@@ -9,12 +9,20 @@
 
 namespace skep::cli {
 
+struct IngestOptions {
+  IngestBatch batch;  // all but its lines and numbers
+  bool header = false;
+  int64_t commit_rows = 1'000'000;
+  double commit_seconds = 5;
+};
+
 struct Options {
   SessionOptions session;
   std::optional<std::string> database;
   std::vector<std::string> init_files;
   std::optional<std::string> statements;
   std::optional<std::string> file;
+  std::optional<IngestOptions> ingest;
   OutputFormat format = OutputFormat::kHive;
   std::optional<bool> show_header;  // unset: as is usual for the format
   bool silent = false;

@@ -127,7 +127,14 @@ Flow ScriptRunner::Execute(const std::string& text, bool report_time) {
   return monitor.Interrupted() ? Flow::kInterrupted : Flow::kContinue;
 }
 
+void ScriptRunner::End() {
+  if (!session_.InTransaction()) return;
+  Fail(DescribeFailure(
+      {ErrorCode::kTransactionState, "The transaction had no COMMIT, and was rolled back"}, ""));
+}
+
 Flow ScriptRunner::Fail(std::string_view description) {
+  session_.FailTransaction();
   any_failed_ = true;
   console_.Say(description);
   return options_.force ? Flow::kContinue : Flow::kFailed;

@@ -31,6 +31,9 @@ class ScriptRunner {
   // Also runs a last statement that has no semicolon.
   Flow RunRest(sql::ScriptSplitter& splitter, std::string_view name = {});
 
+  // Reports a transaction that was left open, and so is lost, as a failure.
+  void End();
+
   bool any_failed() const { return any_failed_; }
 
  private:

@@ -1,13 +1,16 @@
 #include <algorithm>
+#include <array>
 
 #include "common/error.h"
 #include "formats/serde/serde.h"
 #include "formats/storage_classes.h"
 #include "session/partition_spec.h"
+#include "session/staged_run.h"
 #include "session/storage_clauses.h"
 #include "session/table_files.h"
 #include "session/write_target.h"
 #include "session/writes.h"
+#include "tables/delta/delta_snapshot.h"
 #include "tables/hive/directory_write.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
@@ -18,25 +21,6 @@ namespace skep {
 namespace {
 
 using PartitionTexts = std::vector<std::optional<std::string>>;
-
-// One analysed INSERT clause.
-struct Branch {
-  plan::NodePtr plan;
-  std::unique_ptr<StagedWrite> write;
-  // What it writes, for telling whether two branches overlap.
-  std::string destination;
-};
-
-// All queries run before the first commit, so each sees the tables as they were.
-void RunBranches(std::span<const Branch> branches, const Settings& settings, Engine& engine) {
-  const auto check = [&] { engine.ThrowIfCancelled(); };
-  for (const Branch& branch : branches) {
-    engine.Write(*branch.plan, settings, [&] { return branch.write->NewWriter(); });
-    branch.write->Prepare(check);
-  }
-  check();
-  for (const Branch& branch : branches) branch.write->Commit();
-}
 
 std::vector<std::string> StaticValues(const PartitionTexts& texts) {
   std::vector<std::string> values;
@@ -67,38 +51,69 @@ void CheckDynamicPartitions(const sql::TableTarget& target, const Table& table,
   }
 }
 
+std::unique_ptr<TableWrite> BeginPlainWrite(const Table& table, const ChangeRequest& request,
+                                            const Environment& environment) {
+  using Mode = TableWrite::Mode;
+  constexpr std::array kModes = {Mode::kAppend, Mode::kOverwrite, Mode::kReplaceAll, Mode::kCreate};
+  auto write = std::make_unique<TableWrite>(table, kModes.at(static_cast<size_t>(request.kind)),
+                                            environment.catalog, environment.settings);
+  write->FixPartitionValues(request.partition_values);
+  return write;
+}
+
 Branch IntoTable(const sql::Query& query, const Table& table, std::vector<sql::Identifier> columns,
-                 const std::vector<std::string>& values, std::unique_ptr<TableWrite> write,
-                 const Environment& environment) {
+                 const ChangeRequest& request, const Environment& environment) {
   const Settings& settings = environment.settings;
-  const RowRules rules = RulesOf(table);
+  std::unique_ptr<TableChange> change = BeginChange(table, request, environment);
+  const RowRules rules = change ? change->rules() : RulesOf(table);
+  const Schema& partition_columns = rules.table.partition_columns;
+  const std::vector<std::string>& values = request.partition_values;
+  Branch branch{
+      .write = std::move(change),
+      .destination = JoinPath(table.QualifiedName(), PartitionName(partition_columns, values))};
+  if (!branch.write) branch.write = BeginPlainWrite(table, request, environment);
+
   InsertTarget target{.rules = rules, .columns = std::move(columns)};
-  target.partition_values.resize(table.partition_columns.size());
+  target.partition_values.resize(partition_columns.size());
   for (size_t i = 0; i < values.size(); ++i) {
     target.partition_values[i] =
-        PartitionValue(values[i], table.partition_columns[i].type, TimeZone::OfSession(settings),
+        PartitionValue(values[i], partition_columns[i].type, TimeZone::OfSession(settings),
                        DefaultPartitionName(settings));
   }
-  write->FixPartitionValues(values);
-  return {.plan = AnalyzeInsert(query, target, environment).plan,
-          .write = std::move(write),
-          .destination =
-              JoinPath(table.QualifiedName(), PartitionName(table.partition_columns, values))};
+  branch.plan = AnalyzeInsert(query, target, environment).plan;
+  return branch;
+}
+
+// A Delta table has its partition columns in its log.
+Table WithPartitionColumns(Table table, const Environment& environment) {
+  if (!IsDeltaTable(table)) return table;
+  const auto snapshot =
+      OpenTable(table, environment.catalog, environment.transaction, environment.settings);
+  table.partition_columns.clear();
+  for (const size_t column : snapshot->partition_columns()) {
+    const Field& field = snapshot->schema()[column];
+    table.partition_columns.push_back({.name = ToLower(field.name), .type = field.type});
+  }
+  return table;
 }
 
 std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget& target,
                                  const Environment& environment) {
   const Table table = ResolveWriteTarget(target.name, environment);
-  const PartitionTexts texts = ResolvePartitionSpec(target.partition, table, environment);
-  CheckDynamicPartitions(target, table, texts, environment.settings);
+  const Table partitioned =
+      target.partition.empty() ? table : WithPartitionColumns(table, environment);
+  const PartitionTexts texts = ResolvePartitionSpec(target.partition, partitioned, environment);
+  CheckDynamicPartitions(target, partitioned, texts, environment.settings);
+  if (target.if_not_exists && IsDeltaTable(table)) {
+    throw Error(ErrorCode::kUnsupported, "IF NOT EXISTS is not supported for a Delta table");
+  }
   if (target.if_not_exists && !texts.empty() &&
       environment.catalog.FindPartition(table, StaticValues(texts))) {
     return std::nullopt;
   }
-  const auto mode = target.overwrite ? TableWrite::Mode::kOverwrite : TableWrite::Mode::kAppend;
-  auto write = std::make_unique<TableWrite>(table, mode, environment.catalog, environment.settings);
-  return IntoTable(query, table, target.columns, StaticValues(texts), std::move(write),
-                   environment);
+  const auto kind =
+      target.overwrite ? ChangeRequest::Kind::kOverwrite : ChangeRequest::Kind::kAppend;
+  return IntoTable(query, table, target.columns, {kind, StaticValues(texts)}, environment);
 }
 
 std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTarget& target,
@@ -125,10 +140,9 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTa
                 .destination = output.storage.location};
 }
 
-void Fill(const Table& table, TableWrite::Mode mode, const sql::Query& query,
+void Fill(const Table& table, ChangeRequest::Kind kind, const sql::Query& query,
           const Environment& environment, Engine& engine) {
-  auto write = std::make_unique<TableWrite>(table, mode, environment.catalog, environment.settings);
-  const Branch branch = IntoTable(query, table, {}, {}, std::move(write), environment);
+  const Branch branch = IntoTable(query, table, {}, {kind}, environment);
   RunBranches({&branch, 1}, environment.settings, engine);
 }
 
@@ -146,7 +160,7 @@ Table ResolveWriteTarget(const sql::TableName& name, const Environment& environm
                 table.QualifiedName())
         .At(name.position);
   }
-  RequireWritable(table);
+  if (!IsDeltaTable(table) && !IsAcidTable(table)) RequireWritable(table);
   return table;
 }
 
@@ -170,24 +184,17 @@ std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment&
     }
     branches.push_back(*std::move(branch));
   }
-  RunBranches(branches, environment.settings, engine);
-  std::vector<std::string> warnings;
-  for (const Branch& branch : branches) {
-    if (std::string warning = branch.write->Warning(); !warning.empty()) {
-      warnings.push_back(std::move(warning));
-    }
-  }
-  return warnings;
+  return RunBranches(branches, environment.settings, engine);
 }
 
 void CreateTableAs(const Table& table, const sql::Query& query, const Environment& environment,
                    Engine& engine) {
-  Fill(table, TableWrite::Mode::kCreate, query, environment, engine);
+  Fill(table, ChangeRequest::Kind::kCreate, query, environment, engine);
 }
 
 void ReplaceRows(const Table& table, const sql::Query& query, const Environment& environment,
                  Engine& engine) {
-  Fill(table, TableWrite::Mode::kReplaceAll, query, environment, engine);
+  Fill(table, ChangeRequest::Kind::kReplaceAll, query, environment, engine);
 }
 
 }  // namespace skep

@@ -9,11 +9,13 @@
 #include "catalog/session_catalog.h"
 #include "fs/file_system.h"
 #include "session/definitions.h"
+#include "session/ingest.h"
+#include "session/row_change.h"
 #include "session/statements.h"
+#include "session/transactions.h"
 #include "session/write_target.h"
 #include "session/writes.h"
 #include "sql/parse.h"
-#include "tables/transaction.h"
 
 namespace skep {
 namespace {
@@ -43,6 +45,14 @@ void Run(const sql::QueryStatement& statement, Context& context) {
 void Run(const sql::Insert& insert, Context& context) {
   for (const std::string& warning :
        RunInsert(insert, context.environment, context.session.engine)) {
+    context.sink.Warn(warning);
+  }
+}
+
+void Run(const sql::RowChange& change, Context& context) {
+  const Branch branch = PlanRowChange(change, context.environment);
+  for (const std::string& warning :
+       RunBranches({&branch, 1}, context.settings, context.session.engine)) {
     context.sink.Warn(warning);
   }
 }
@@ -84,12 +94,16 @@ std::vector<sql::QueryPtr> QueriesOf(const sql::Statement& statement,
 
 void Run(const sql::Explain& explain, Context& context) {
   std::vector<std::string> lines;
-  for (const sql::QueryPtr& query : QueriesOf(*explain.statement, context.environment)) {
+  const auto describe = [&](const plan::NodePtr& plan) {
     if (!lines.empty()) lines.emplace_back();
-    const AnalyzedQuery analyzed = AnalyzeQuery(*query, context.environment);
-    std::ranges::move(
-        context.session.engine.Explain(*analyzed.plan, context.settings, explain.analyze),
-        std::back_inserter(lines));
+    std::ranges::move(context.session.engine.Explain(*plan, context.settings, explain.analyze),
+                      std::back_inserter(lines));
+  };
+  if (const auto* change = std::get_if<sql::RowChange>(&explain.statement->node)) {
+    describe(PlanRowChange(*change, context.environment).plan);
+  }
+  for (const sql::QueryPtr& query : QueriesOf(*explain.statement, context.environment)) {
+    describe(AnalyzeQuery(*query, context.environment).plan);
   }
   if (lines.empty()) lines.emplace_back("This statement has no query plan.");
   context.ReturnLines("Explain", lines);
@@ -119,7 +133,9 @@ std::string PointAt(std::string_view statement, size_t offset) {
 
 }  // namespace
 
-Session::Session(SessionOptions options) : state_(std::make_unique<SessionState>()) {
+Session::Session(SessionOptions options)
+    : state_(std::make_unique<SessionState>()),
+      transactions_(std::make_unique<TransactionScope>(*state_)) {
   state_->warehouse = NormalizePath(options.warehouse);
   state_->settings = options.settings;
   state_->initial_settings = std::move(options.settings);
@@ -136,37 +152,65 @@ std::string Session::Substitute(std::string_view text) const {
   return SubstituteVariables(text, *state_);
 }
 
-void Session::Execute(std::string_view statement, ResultSink& sink) {
-  SessionState& state = *state_;
-  state.engine.Resume();
+void Session::Guard(const std::function<void()>& work) {
+  state_->engine.Resume();
+  const auto fail = [&](const Error& error) {
+    transactions_->Fail();
+    return error;
+  };
   try {
-    Transaction transaction(*state.catalog, state.settings, state.user,
-                            [&state] { state.engine.ThrowIfCancelled(); });
-    Context context{.session = state,
-                    .catalog = *state.catalog,
-                    .settings = state.settings,
-                    .environment = {.catalog = *state.catalog,
-                                    .settings = state.settings,
-                                    .transaction = transaction,
-                                    .database = state.database,
-                                    .user = state.user,
-                                    .macros = &state.macros,
-                                    .files = state.files},
-                    .sink = sink};
+    work();
+  } catch (const Error& error) {
+    throw fail(error);
+  } catch (const std::bad_alloc&) {
+    throw fail({ErrorCode::kLimitExceeded, "The statement ran out of memory"});
+  } catch (const std::exception& error) {
+    throw fail({ErrorCode::kInternal, "{}", error.what()});
+  }
+}
+
+void Session::Execute(std::string_view statement, ResultSink& sink) {
+  Guard([&] {
     const bool standard = EqualsIgnoreCase(
-        state.settings.GetString("hive.support.quoted.identifiers", "column"), "standard");
+        state_->settings.GetString("hive.support.quoted.identifiers", "column"), "standard");
     const sql::Statement parsed = sql::ParseStatement(
         statement, standard ? sql::DoubleQuotes::kName : sql::DoubleQuotes::kString);
-    std::visit([&](const auto& node) { Run(node, context); }, parsed.node);
-    if (const auto& field = state.engine.UnparsedField()) sink.Warn(*field);
-    transaction.Commit();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw Error(ErrorCode::kLimitExceeded, "The statement ran out of memory");
-  } catch (const std::exception& error) {
-    throw Error(ErrorCode::kInternal, "{}", error.what());
-  }
+    std::visit(
+        [&]<typename Node>(const Node& node) {
+          if constexpr (std::is_same_v<Node, sql::TransactionControl>) {
+            transactions_->Control(node, sink);
+          } else {
+            transactions_->Run(parsed, sink, [&](Context& context) { Run(node, context); });
+          }
+        },
+        parsed.node);
+    if (const auto& field = state_->engine.UnparsedField()) sink.Warn(*field);
+  });
+}
+
+bool Session::InTransaction() const { return transactions_->in_block(); }
+void Session::FailTransaction() { transactions_->Fail(); }
+
+bool Session::Ingest(const IngestBatch& batch, ResultSink& sink) {
+  bool taken = false;
+  Guard([&] {
+    const sql::TableName table = sql::ParseTableName(batch.table);
+    const sql::Insert insert{.branches = {{.target = sql::TableTarget{.name = table}}}};
+    transactions_->Run({.node = insert}, sink,
+                       [&](Context& context) { taken = RunIngest(table, batch, context); });
+  });
+  return taken;
+}
+
+std::optional<int64_t> Session::LastBatch(std::string_view table, std::string_view writer) {
+  std::optional<int64_t> last;
+  Guard([&] {
+    IgnoredResult nothing;
+    transactions_->Run({.node = sql::QueryStatement{}}, nothing, [&](Context& context) {
+      last = FindLastBatch(sql::ParseTableName(table), writer, context.environment);
+    });
+  });
+  return last;
 }
 
 void Session::Cancel() { state_->engine.Cancel(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -31,13 +32,36 @@ class ResultSink {
   virtual void Warn(std::string_view message) = 0;
 };
 
+class IgnoredResult : public ResultSink {
+ public:
+  void Begin(std::span<const ResultColumn> /*columns*/, const TimeZone& /*zone*/) override {}
+  void Rows(std::span<const std::vector<Value>> /*columns*/) override {}
+  void Warn(std::string_view /*message*/) override {}
+};
+
 struct SessionOptions {
   std::string warehouse;
   Settings settings;
   Properties variables;  // the hivevar namespace
 };
 
+// Lines of text to add to an ACID or Delta table as one commit. Each is a row of all its columns.
+struct IngestBatch {
+  enum class Format : uint8_t { kDelimited, kJson };
+
+  std::string table;  // as in a statement
+  Format format = Format::kDelimited;
+  char delimiter = ',';
+  std::string_view lines;
+  // With a writer, the batch is taken only if its number is above that of the writer's last.
+  std::string writer;
+  int64_t number = 0;
+  // If set, a batch that is taken must come straight after this one; 0 stands for none.
+  std::optional<int64_t> follows;
+};
+
 struct SessionState;
+class TransactionScope;
 
 // The public API: one user's connection to a warehouse. One statement runs at a time.
 class Session {
@@ -51,6 +75,17 @@ class Session {
   std::string Substitute(std::string_view text) const;
   // Runs one statement, already substituted. Throws only Error, with positions in `statement`.
   void Execute(std::string_view statement, ResultSink& sink);
+
+  // Whether BEGIN has had no COMMIT or ROLLBACK yet. Destroying the session then rolls back.
+  bool InTransaction() const;
+  // For a statement that the client itself has failed on: the open transaction must not commit.
+  void FailTransaction();
+
+  // Returns false, having changed nothing, for a batch that the table has already. A line that does
+  // not fit the table is an error, and then none of the batch is taken.
+  bool Ingest(const IngestBatch& batch, ResultSink& sink);
+  // The number of the last batch that a table has taken from the writer.
+  std::optional<int64_t> LastBatch(std::string_view table, std::string_view writer);
 
   // These two are safe on any thread. Cancel makes the running statement throw kCancelled.
   void Cancel();
@@ -66,7 +101,11 @@ class Session {
   static std::vector<std::string> FunctionNames();
 
  private:
+  // Starts a statement's work, and makes all its failures Errors that end the open transaction.
+  void Guard(const std::function<void()>& work);
+
   std::unique_ptr<SessionState> state_;
+  std::unique_ptr<TransactionScope> transactions_;
 };
 
 // "FAILED: ..." and, if the error has a position, the statement's line with a caret under it.

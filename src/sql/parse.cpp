@@ -181,6 +181,7 @@ Statement ParseStatement(std::string_view text, DoubleQuotes quotes) {
 }
 
 QueryPtr ParseQuery(std::string_view text) { return ReadWhole(text, ReadQuery); }
+TableName ParseTableName(std::string_view text) { return ReadWhole(text, ReadTableName); }
 ExpressionPtr ParseExpression(std::string_view text) { return ReadWhole(text, ReadExpression); }
 Type ParseType(std::string_view text) { return ReadWhole(text, ReadType); }
 

@@ -20,6 +20,7 @@ enum class DoubleQuotes : uint8_t { kString, kName };
 Statement ParseStatement(std::string_view text, DoubleQuotes quotes = DoubleQuotes::kString);
 
 QueryPtr ParseQuery(std::string_view text);
+TableName ParseTableName(std::string_view text);
 ExpressionPtr ParseExpression(std::string_view text);
 
 // A type as DDL spells it: DECIMAL(10, 2), MAP<STRING, ARRAY<INT>>.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/analyzer.h"
+#include "engine/engine.h"
+#include "tables/table_change.h"
+
+namespace skep {
+
+// A query, and the write that takes its rows.
+struct Branch {
+  plan::NodePtr plan;
+  std::unique_ptr<StagedWrite> write;
+  // What it writes, for telling whether two branches overlap.
+  std::string destination;
+};
+
+// All queries run before the first commit, so each sees the tables as they were. Returns warnings
+// for the user.
+std::vector<std::string> RunBranches(std::span<const Branch> branches, const Settings& settings,
+                                     Engine& engine);
+
+bool IsAcidTable(const Table& table);
+
+// Null for a plain table.
+std::unique_ptr<TableChange> BeginChange(const Table& table, const ChangeRequest& request,
+                                         const Environment& environment);
+
+}  // namespace skep

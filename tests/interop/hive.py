@@ -1,9 +1,12 @@
 """A real Hive 4.1, embedded in one JVM. As a program, it runs the script on standard input."""
 
+import argparse
 import json
 import os
+import re
 import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +19,13 @@ HERE = Path(__file__).resolve().parent
 OPENED_PACKAGES = ["java.lang", "java.net", "java.nio", "java.util", "java.util.concurrent"]
 OPENED_PACKAGES += ["java.io", "java.time", "java.util.concurrent.atomic", "java.util.regex"]
 OPENED_PACKAGES += ["java.lang.reflect"]
+JARS = cache.CACHE / "hive-jars"
+TRANSACTIONAL_SETTINGS = {
+    "hive.compactor.crud.query.based": "true",
+    "hive.compactor.gather.stats": "false",
+    "hive.support.concurrency": "true",
+    "hive.txn.manager": "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,7 @@ def settings(folder: Path) -> dict[str, object]:
         "hive.metastore.schema.verification": "false",
         "hive.metastore.warehouse.dir": folder / "warehouse",
         "hive.query.history.enabled": "false",
+        "hive.query.results.cache.enabled": "false",
         "hive.stats.autogather": "false",
         "hive.stats.column.autogather": "false",
         "hive.user.install.directory": folder / "user",
@@ -51,6 +62,18 @@ def settings(folder: Path) -> dict[str, object]:
         "file.encoding": "UTF-8",
         "user.timezone": "UTC",
     }
+
+
+def transaction_schema() -> str:
+    """The statements that create the tables which the metastore does not create for itself."""
+    with tarfile.open(next(JARS.glob("hive-standalone-metastore-server-*.tar.gz"))) as archive:
+        member = next(m for m in archive if m.name.endswith("/hive-schema-4.0.0.derby.sql"))
+        script = archive.extractfile(member)
+        assert script
+        section = script.read().decode().partition("-- Transaction and Lock Tables")[2]
+    statements = re.sub(r"--.*", "", section).split(";")
+    mapped_by_metastore = re.compile(r"\bAPP\b|\"|SEQUENCE_TABLE|RUNTIME_STATS|NOTIFICATION_LOG")
+    return ";".join(s for s in statements if s.strip() and not mapped_by_metastore.search(s))
 
 
 class Hive:
@@ -75,15 +98,22 @@ class Hive:
 
 
 @contextmanager
-def start(folder: Path) -> Iterator[Hive]:
-    """Keeps its warehouse and its log, hive.log, in `folder`."""
-    jars = cache.CACHE / "hive-jars"
+def start(folder: Path, *, transactional: bool = False) -> Iterator[Hive]:
+    """Keeps its warehouse and its log, hive.log, in `folder`.
+
+    With `transactional` it has ACID tables: ALTER TABLE ... COMPACT compacts before it returns, and
+    the statement CLEAN runs the cleaner.
+    """
+    properties = settings(folder)
+    if transactional:
+        (folder / "schema.sql").write_text(transaction_schema())
+        properties |= {**TRANSACTIONAL_SETTINGS, "transaction.schema": folder / "schema.sql"}
     # hive-exec holds its own copies of some libraries, which must win over the others.
-    class_path = [*jars.glob("hive-exec-*.jar"), jars / "*"]
-    command = ["nice", "-n", "19", str(cache.CACHE / "java" / "bin" / "java")]
-    command += ["-Xmx2g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+    class_path = [*JARS.glob("hive-exec-*.jar"), JARS / "*"]
+    command = [str(cache.CACHE / "java" / "bin" / "java"), "-Xmx2g", "-Xmn512m", "-XX:+UseSerialGC"]
+    command += ["-XX:TieredStopAtLevel=1"]
     command += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
-    command += [f"-D{key}={value}" for key, value in settings(folder).items()]
+    command += [f"-D{key}={value}" for key, value in properties.items()]
     command += ["-cp", os.pathsep.join(map(str, class_path)), str(HERE / "EmbeddedHive.java")]
     log = folder / "hive.log"
     with (
@@ -104,7 +134,13 @@ def start(folder: Path) -> Iterator[Hive]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, start(Path(folder)) as hive:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--transactional", action="store_true", help="allow ACID tables")
+    transactional = parser.parse_args().transactional
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        start(Path(folder), transactional=transactional) as hive,
+    ):
         for statement in filter(str.strip, (sys.stdin.read() + "\n").split(";\n")):
             answer = hive.run(statement)
             print(

@@ -59,7 +59,7 @@ orc::CompressionKind CompressionNamed(std::string_view name) {
 }
 
 // As in Hive, `*` means every column, and a name that the table lacks is ignored.
-std::set<uint64_t> BloomFilterColumns(std::string_view names, const Schema& schema,
+std::set<uint64_t> BloomFilterColumns(std::string_view names, std::span<const Field> schema,
                                       const orc::Type& type) {
   std::set<uint64_t> ids;
   for (const std::string_view name : SplitAt(names, ',')) {
@@ -86,7 +86,8 @@ uint64_t DefaultBlockSize(uint64_t stripe_size, const orc::Type& type) {
   return std::clamp<uint64_t>(std::bit_ceil(share), 4 << 10, 256 << 10);
 }
 
-void Configure(const FormatOptions& format, const orc::Type& type, orc::WriterOptions& options) {
+void Configure(const FormatOptions& format, const orc::Type& type, bool has_events,
+               orc::WriterOptions& options) {
   constexpr uint64_t kMaxBlockSize = (1 << 23) - 1;
   constexpr uint64_t kMaxSize = uint64_t{1} << 40;
   const WriterProperties properties(format.properties);
@@ -111,7 +112,8 @@ void Configure(const FormatOptions& format, const orc::Type& type, orc::WriterOp
                             "hive.exec.orc.dictionary.key.size.threshold", 0.8, 0.0, 1.0))
       .setColumnsUseBloomFilter(
           BloomFilterColumns(Lookup(format.properties, "orc.bloom.filter.columns").value_or(""),
-                             format.declared, type))
+                             has_events ? format.declared.back().type.children() : format.declared,
+                             has_events ? *type.getSubtype(format.declared.size() - 1) : type))
       .setBloomFilterFPP(
           properties.Number("orc.bloom.filter.fpp", "orc.default.bloom.fpp", 0.01, 1e-9, 0.99));
   if (properties.Is("orc.compression.strategy", "hive.exec.orc.compression.strategy",
@@ -196,13 +198,13 @@ void WithLibrary(Call call) {
   }
 }
 
-class OrcWriter final : public ChunkWriter {
+class OrcWriter final : public StripeWriter {
  public:
-  OrcWriter(std::unique_ptr<OutputFile> file, const FormatOptions& format)
+  OrcWriter(std::unique_ptr<OutputFile> file, const FormatOptions& format, bool has_events)
       : schema_(format.declared), type_(ToOrcSchema(schema_)) {
     WithLibrary([&] {
       orc::WriterOptions options;
-      Configure(format, *type_, options);
+      Configure(format, *type_, has_events, options);
       stream_ = std::make_unique<MarkingStream>(
           std::move(file), options.getCompression() != orc::CompressionKind_NONE);
       writer_ = orc::createWriter(*type_, stream_.get(), options);
@@ -213,7 +215,16 @@ class OrcWriter final : public ChunkWriter {
   void Write(DataChunk& chunk) override {
     if (chunk.size() == 0) return;
     FillBatch(chunk, schema_, *batch_);
+    // liborc writes to its stream only when a stripe ends.
+    const uint64_t length = stream_->getLength();
     WithLibrary([&] { writer_->add(*batch_); });
+    ended_stripe_ = stream_->getLength() != length;
+  }
+
+  bool EndedStripe() const override { return ended_stripe_; }
+
+  void AddMetadata(const std::string& key, const std::string& value) override {
+    writer_->addUserMetadata(key, value);
   }
 
   void Close() override {
@@ -226,13 +237,14 @@ class OrcWriter final : public ChunkWriter {
   std::unique_ptr<MarkingStream> stream_;
   std::unique_ptr<orc::Writer> writer_;
   std::unique_ptr<orc::ColumnVectorBatch> batch_;
+  bool ended_stripe_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ChunkWriter> CreateWriter(std::unique_ptr<OutputFile> file,
-                                          const FormatOptions& options) {
-  return std::make_unique<OrcWriter>(std::move(file), options);
+std::unique_ptr<StripeWriter> CreateWriter(std::unique_ptr<OutputFile> file,
+                                           const FormatOptions& options, bool has_events) {
+  return std::make_unique<OrcWriter>(std::move(file), options, has_events);
 }
 
 }  // namespace skep::orc_format

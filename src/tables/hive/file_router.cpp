@@ -21,6 +21,7 @@ constexpr size_t kMaxDirectFiles = 16;
 
 struct FileRouter::File {
   std::mutex mutex;
+  int32_t index = 0;  // among its bucket's
   std::string path;
   std::unique_ptr<ChunkWriter> writer;
 };
@@ -209,6 +210,7 @@ void FileRouter::WriteDirectly(Bucket& bucket, DataChunk& chunk, size_t thread) 
         direct_files_ < kMaxDirectFiles + spills_.size()) {
       ++direct_files_;
       chosen = &bucket.files.emplace_back();
+      chosen->index = static_cast<int32_t>(bucket.files.size() - 1);
       file_lock = std::unique_lock(chosen->mutex, std::try_to_lock);
     }
   }
@@ -220,8 +222,10 @@ void FileRouter::WriteDirectly(Bucket& bucket, DataChunk& chunk, size_t thread) 
 void FileRouter::Open(const Bucket& bucket, File& file) {
   const OutputFolder& folder = *bucket.folder;
   file.path = staging_.NewPath(folder.change.folder, bucket.extension);
-  file.writer =
-      folder.format->Create(FileSystem::For(file.path).Create(file.path), *folder.options);
+  std::unique_ptr<OutputFile> output = FileSystem::For(file.path).Create(file.path);
+  file.writer = routing_.make_file ? routing_.make_file(std::move(output), *folder.options,
+                                                        bucket.number + file.index)
+                                   : folder.format->Create(std::move(output), *folder.options);
 }
 
 void FileRouter::Finish(const std::function<void()>& check) {
@@ -241,10 +245,9 @@ void FileRouter::Finish(const std::function<void()>& check) {
   ParallelFor(files.size(), complete, std::max(ProcessorCount(), kConcurrentSyncs));
   for (const auto& bucket : buckets_) {
     OutputFolder& folder = *bucket->folder;
-    int32_t number = bucket->number;
     for (const File& file : bucket->files) {
       folder.change.files.push_back(
-          {file.path, fmt::format("{:06}_0{}", number++, bucket->extension)});
+          {file.path, fmt::format("{:06}_0{}", bucket->number + file.index, bucket->extension)});
     }
     if (folder.rows) *folder.rows += bucket->rows;
   }

@@ -14,6 +14,10 @@
 
 namespace skep {
 
+// Makes the writer of the file that gets this number in its folder.
+using FileMaker = std::function<std::unique_ptr<ChunkWriter>(
+    std::unique_ptr<OutputFile> file, const FormatOptions& options, int32_t number)>;
+
 // A folder that takes rows, and what it has been given so far.
 struct OutputFolder {
   FolderChange change;
@@ -31,6 +35,7 @@ struct Routing {
   HashVersion hash_version = HashVersion::kMurmur;
   // Called under a lock. Several values may share a folder, which must outlive the router.
   std::function<OutputFolder&(const Row& partition_values)> folder_of;
+  FileMaker make_file;  // if set, it stands in for the folders' formats
 };
 
 class RowSpill;

@@ -33,8 +33,12 @@ bool SameLayout(const Partition& left, const Partition& right) {
 
 class HiveSnapshot final : public Snapshot {
  public:
-  HiveSnapshot(Table table, std::vector<Partition> partitions, const Settings& settings)
-      : table_(std::move(table)), settings_(settings), schema_(table_.storage.columns) {
+  HiveSnapshot(Table table, std::vector<Partition> partitions, const Settings& settings,
+               FileChoice choice = {})
+      : table_(std::move(table)),
+        settings_(settings),
+        choice_(std::move(choice)),
+        schema_(table_.storage.columns) {
     for (const Field& column : table_.partition_columns) {
       partition_columns_.push_back(schema_.size());
       schema_.push_back(column);
@@ -54,6 +58,7 @@ class HiveSnapshot final : public Snapshot {
 
   const Schema& schema() const override { return schema_; }
   const std::vector<size_t>& partition_columns() const override { return partition_columns_; }
+  bool HasRowIds() const override { return choice_.has_row_ids; }
 
   std::vector<Split> Splits(const ScanFilter& filter) const override {
     const std::scoped_lock lock(mutex_);
@@ -77,8 +82,10 @@ class HiveSnapshot final : public Snapshot {
         part->layout = same ? previous->layout : LayoutOf(part->partition);
       }
       previous = part;
-      for (const FileStatus& file : *part->files) {
-        splits.push_back({.file = file, .layout = part->layout, .partition_values = part->values});
+      for (const Split& file : *part->files) {
+        Split& split = splits.emplace_back(file);
+        split.layout = part->layout;
+        split.partition_values = part->values;
       }
     }
     return splits;
@@ -88,17 +95,22 @@ class HiveSnapshot final : public Snapshot {
   struct Part {
     Partition partition;
     std::shared_ptr<const Row> values;
-    std::optional<std::vector<FileStatus>> files;
+    std::optional<std::vector<Split>> files;
     std::shared_ptr<const FileLayout> layout;
   };
 
-  static void List(Part& part) {
+  void List(Part& part) const {
+    if (choice_.list) {
+      part.files = choice_.list(part.partition);
+      return;
+    }
     const std::string& location = part.partition.storage.location;
     std::vector<FileStatus> files = ListDataFiles(location);
     RefuseVersionedFiles(location, files);
     // Hive leaves a file of no bytes for an empty bucket, whatever the format.
     std::erase_if(files, [](const FileStatus& file) { return file.size == 0; });
-    part.files = std::move(files);
+    std::vector<Split>& splits = part.files.emplace();
+    for (FileStatus& file : files) splits.push_back({.file = std::move(file)});
   }
 
   std::shared_ptr<const FileLayout> LayoutOf(const Partition& partition) const {
@@ -110,6 +122,7 @@ class HiveSnapshot final : public Snapshot {
 
   Table table_;
   Settings settings_;
+  FileChoice choice_;
   Schema schema_;
   std::vector<size_t> partition_columns_;
   mutable std::mutex mutex_;
@@ -126,6 +139,12 @@ std::shared_ptr<const Snapshot> OpenHiveTable(const Table& table, Catalog& catal
                                           ? std::vector{Partition{.storage = table.storage}}
                                           : catalog.ListPartitions(table);
   return std::make_shared<HiveSnapshot>(table, std::move(partitions), settings);
+}
+
+std::shared_ptr<const Snapshot> OpenPartitions(const Table& table,
+                                               std::vector<Partition> partitions,
+                                               const Settings& settings, FileChoice choice) {
+  return std::make_shared<HiveSnapshot>(table, std::move(partitions), settings, std::move(choice));
 }
 
 void RequirePlainTable(const Table& table) {

@@ -12,6 +12,18 @@ namespace skep {
 std::shared_ptr<const Snapshot> OpenHiveTable(const Table& table, Catalog& catalog,
                                               const Settings& settings);
 
+// How a transactional table picks the files of a partition, on any thread. The splits need no
+// layout and no partition values.
+struct FileChoice {
+  std::function<std::vector<Split>(const Partition&)> list;
+  bool has_row_ids = false;
+};
+
+// A table with no partition columns has one partition, with no values.
+std::shared_ptr<const Snapshot> OpenPartitions(const Table& table,
+                                               std::vector<Partition> partitions,
+                                               const Settings& settings, FileChoice choice);
+
 // Throws kUnsupported for a table whose files alone do not say what its rows are: a transactional
 // one, or one with a storage handler.
 void RequirePlainTable(const Table& table);

@@ -52,9 +52,10 @@ void RequireWritable(const Table& table) {
   RequirePlainTable(table);
 }
 
-TableWrite::TableWrite(Table table, Mode mode, Catalog& catalog, const Settings& settings)
+TableWrite::TableWrite(Table table, Mode mode, Catalog& catalog, const Settings& settings,
+                       std::optional<StageOnly> stage_only)
     : table_(std::move(table)), mode_(mode), catalog_(catalog), settings_(settings) {
-  RequireWritable(table_);
+  if (!stage_only) RequireWritable(table_);
   const std::string& location = table_.storage.location;
   if (mode_ == Mode::kCreate) {
     RequireEmptyLocation(table_);
@@ -62,6 +63,7 @@ TableWrite::TableWrite(Table table, Mode mode, Catalog& catalog, const Settings&
   }
   table_options_ = std::make_shared<FormatOptions>(FormatOptionsFor(table_, nullptr, settings_));
   Routing routing = MakeRouting();
+  if (stage_only) routing.make_file = std::move(stage_only->make_file);
   router_.emplace(std::move(routing), staging_.emplace(location));
   if (table_.partition_columns.empty()) {
     Touch({});
@@ -231,6 +233,7 @@ Table TableWrite::CurrentTable() {
   }
   std::optional<Table> current = catalog_.FindTable(table_.database, table_.name);
   if (!current || current->create_time != table_.create_time ||
+      IsTrue(current->parameters, "transactional") ||
       current->storage.location != table_.storage.location ||
       current->storage.serde != table_.storage.serde ||
       current->storage.input_format != table_.storage.input_format ||

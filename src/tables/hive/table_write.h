@@ -28,8 +28,18 @@ class TableWrite final : public StagedWrite {
     kCreate,      // the table enters the catalog at the commit
   };
 
+  struct Target {
+    Partition partition;
+    OutputFolder output;
+  };
+  // For a transactional table, which takes the staged files of targets() in place of Commit.
+  struct StageOnly {
+    FileMaker make_file;
+  };
+
   // Refuses a table that cannot be written. The catalog and the settings must outlive the write.
-  TableWrite(Table table, Mode mode, Catalog& catalog, const Settings& settings);
+  TableWrite(Table table, Mode mode, Catalog& catalog, const Settings& settings,
+             std::optional<StageOnly> stage_only = std::nullopt);
   ~TableWrite() override;
   TableWrite(const TableWrite&) = delete;
   TableWrite& operator=(const TableWrite&) = delete;
@@ -54,12 +64,10 @@ class TableWrite final : public StagedWrite {
   void Commit() override;
   std::string Warning() const override;
 
- private:
-  struct Target {
-    Partition partition;
-    OutputFolder output;
-  };
+  const std::map<std::vector<std::string>, Target>& targets() const { return targets_; }
+  Staging& staging() { return *staging_; }  // NOLINT(bugprone-unchecked-optional-access)
 
+ private:
   Target& TargetFor(const std::vector<std::string>& values);
   Partition PartitionToWrite(const std::vector<std::string>& values);
   Target& AddTarget(Partition partition);

@@ -53,7 +53,7 @@ format: setup-tools
 install: skep
 	@"$(BIN)/cmake" --install $(BUILD) --prefix "$(abspath $(patsubst ~/%,$(HOME)/%,$(PREFIX)))"
 
-bench: skep setup-bench
+bench: skep setup-bench $(if $(filter acid,$(SUITE)),setup-interop)
 	@"$(SKEP_CACHE)/peers/bin/python" -m bench$(SUITE:%=.%) --skep $(BUILD)/bin/skep $(ARGS)
 
 clean:

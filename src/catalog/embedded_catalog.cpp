@@ -5,9 +5,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "catalog/embedded_transactions.h"
 #include "catalog/record.h"
 #include "catalog/sqlite.h"
 #include "common/error.h"
+#include "common/properties.h"
 #include "fs/file_system.h"
 
 namespace skep {
@@ -41,10 +43,11 @@ CREATE VIEW locations (database, name, location) AS
   UNION ALL SELECT database, name, p.location FROM partitions p JOIN tables ON id = table_id;
 )";
 
-// The write lock is taken first, so two writers never deadlock by upgrading their read locks.
-void InTransaction(Sqlite& sqlite, const std::function<void()>& work) {
+// A writer takes its lock first, so two never deadlock by upgrading their read locks.
+void InTransaction(Sqlite& sqlite, const std::function<void()>& work, bool writes = true) {
   const bool nested = sqlite.InTransaction();
-  sqlite.ExecuteScript(nested ? "SAVEPOINT part" : "BEGIN IMMEDIATE");
+  const char* begin = writes ? "BEGIN IMMEDIATE" : "BEGIN";
+  sqlite.ExecuteScript(nested ? "SAVEPOINT part" : begin);
   try {
     work();
     sqlite.ExecuteScript(nested ? "RELEASE part" : "COMMIT");
@@ -62,7 +65,8 @@ int64_t SchemaVersion(Sqlite& sqlite) {
 
 std::unique_ptr<Sqlite> Connect(const std::string& path) {
   auto sqlite = std::make_unique<Sqlite>(path);
-  sqlite->ExecuteScript("PRAGMA foreign_keys = ON");
+  // Below EXTRA, a loss of power can undo the last commit, and with it a write id that is in use.
+  sqlite->ExecuteScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA");
   int64_t version = SchemaVersion(*sqlite);
   if (version == 0) {
     InTransaction(*sqlite, [&] {
@@ -70,6 +74,7 @@ std::unique_ptr<Sqlite> Connect(const std::string& path) {
       if (version != 0) return;  // Another process came first.
       version = kSchemaVersion;
       sqlite->ExecuteScript(fmt::format("{} PRAGMA user_version = {}", kSchema, version).c_str());
+      sqlite->ExecuteScript(transaction_store::kSchema);
       const Database database{.comment = "Default Hive database", .owner = "public"};
       sqlite->Execute("INSERT INTO databases VALUES (?, '.', ?)",
                       {kDefaultDatabase, EncodeRecord(database)});
@@ -92,7 +97,8 @@ std::vector<std::string> FirstColumn(Sqlite::Statement rows) {
 class EmbeddedCatalog final : public Catalog {
  public:
   // Without a root, it stays in memory.
-  explicit EmbeddedCatalog(std::string root) : root_(std::move(root)) {}
+  explicit EmbeddedCatalog(std::string root)
+      : root_(std::move(root)), transactions_(TransactionAccess()) {}
 
   void Atomically(const std::function<void()>& work) override {
     const std::scoped_lock lock(mutex_);
@@ -104,9 +110,7 @@ class EmbeddedCatalog final : public Catalog {
     InTransaction(Connection(), work);
   }
 
-  TransactionManager& transactions() override {
-    throw Error(ErrorCode::kUnsupported, "Transactions are not supported");
-  }
+  TransactionManager& transactions() override { return transactions_; }
 
   std::vector<std::string> ListDatabases() override {
     const std::scoped_lock lock(mutex_);
@@ -173,6 +177,7 @@ class EmbeddedCatalog final : public Catalog {
           "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?)",
           {table.database, table.name, Relative(table.storage.location), EncodeRecord(table)});
       PutDependencies(TableId(table.database, table.name), table);
+      if (HasWriteIds(table)) transactions_.AddTable(table.QualifiedName());
     });
   }
 
@@ -185,12 +190,21 @@ class EmbeddedCatalog final : public Catalog {
           {changed.database, changed.name, Relative(changed.storage.location),
            EncodeRecord(changed), id});
       PutDependencies(id, changed);
+      if (!HasWriteIds(changed)) return;
+      const std::string old_name = fmt::format("{}.{}", database, name);
+      if (old_name != changed.QualifiedName()) {
+        transactions_.RenameTable(old_name, changed.QualifiedName());
+      }
+      transactions_.AddTable(changed.QualifiedName());
     });
   }
 
   void DropTable(std::string_view database, std::string_view name) override {
-    Atomically(
-        [&] { sqlite_->Execute("DELETE FROM tables WHERE id = ?", {TableId(database, name)}); });
+    Atomically([&] {
+      const std::optional<Table> table = FindTable(database, name);
+      sqlite_->Execute("DELETE FROM tables WHERE id = ?", {TableId(database, name)});
+      if (table && HasWriteIds(*table)) transactions_.DropTable(table->QualifiedName());
+    });
   }
 
   std::vector<Partition> ListPartitions(const Table& table) override {
@@ -277,6 +291,20 @@ class EmbeddedCatalog final : public Catalog {
 
  private:
   std::string File() const { return JoinPath(root_, ".skep/catalog.sqlite"); }
+
+  bool HasWriteIds(const Table& table) const {
+    return !root_.empty() && IsTrue(table.parameters, "transactional");
+  }
+
+  transaction_store::Access TransactionAccess() {
+    using Work = transaction_store::Access::Work;
+    const auto read = [this](const Work& work) {
+      const std::scoped_lock lock(mutex_);
+      InTransaction(Connection(), [&] { work(*sqlite_); }, /*writes=*/false);
+    };
+    const auto write = [this](const Work& work) { Atomically([&] { work(*sqlite_); }); };
+    return {read, write, JoinPath(root_, ".skep/transactions.lock")};
+  }
 
   void OpenFile() {
     sqlite_ = Connect(File());
@@ -369,6 +397,7 @@ class EmbeddedCatalog final : public Catalog {
   std::recursive_mutex mutex_;
   std::unique_ptr<Sqlite> sqlite_;
   bool on_disk_ = false;
+  EmbeddedTransactions transactions_;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ void CheckTypes(const Schema& before, const Schema& after, const Settings& setti
 [[noreturn]] void RefuseForOrc(std::string_view change, const Alteration& alteration) {
   throw Error(ErrorCode::kSemantic, "Columns of the ORC table {} cannot be {}",
               alteration.table.QualifiedName(), change)
-      .Remedy("SET hive.exec.schema.evolution=false allows it.");
+      .Remedy(alteration.EvolutionRemedy());
 }
 
 // Applies `edit` to the columns that the statement means, and keeps the rest of the table in step.

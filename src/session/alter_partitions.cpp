@@ -6,6 +6,7 @@
 #include "session/alteration.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
+#include "tables/acid/acid_table.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 
@@ -98,6 +99,7 @@ void Apply(const sql::alter::AddPartitions& add, Alteration& alteration) {
       throw Error(ErrorCode::kSemantic, "A view's partition has no LOCATION");
     }
     context.catalog.PutPartitions(table, {&partition, 1});
+    AdoptFiles(table, {&partition, 1}, context.catalog);
   }
 }
 
@@ -160,6 +162,10 @@ void Apply(const sql::alter::ExchangePartition& exchange, Alteration& alteration
       !SameColumns(source.partition_columns, table.partition_columns)) {
     throw Error(ErrorCode::kSemantic, "{} and {} have different columns", source.QualifiedName(),
                 table.QualifiedName());
+  }
+  if (IsAcidTable(source) || IsAcidTable(table)) {
+    throw Error(ErrorCode::kSemantic,
+                "A transactional table cannot exchange partitions, as write ids are its own");
   }
   if (source.temporary != table.temporary) {
     throw Error(ErrorCode::kSemantic, "A temporary table exchanges partitions only with another");

@@ -8,17 +8,13 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/storage_clauses.h"
+#include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 
 namespace skep {
 namespace {
 
 namespace alter = sql::alter;
-
-template <typename... Actions>
-bool IsAnyOf(const alter::Action& action) {
-  return (std::holds_alternative<Actions>(action) || ...);
-}
 
 // HiveAlterHandler: only a managed table in its default folder takes its files along.
 void MoveFolder(const Table& old, Alteration& alteration) {
@@ -104,7 +100,7 @@ void ChangeClasses(const std::optional<sql::RowFormat>& row_format,
     if (was_orc && !alteration.IsEvolvingOrc(*storage)) {
       throw Error(ErrorCode::kSemantic, "The format of the ORC table {} cannot be changed",
                   alteration.table.QualifiedName())
-          .Remedy("SET hive.exec.schema.evolution=false allows it.");
+          .Remedy(alteration.EvolutionRemedy());
     }
   }
 }
@@ -271,12 +267,18 @@ void Alteration::ChangeReferences(const std::function<void(Constraint&)>& change
 bool Alteration::IsEvolvingOrc(const Storage& storage) const {
   return storage.serde.ends_with(".OrcSerde") &&
          storage.input_format.ends_with(".OrcInputFormat") &&
-         context.settings.GetBool("hive.exec.schema.evolution", true);
+         (IsFullAcid(table) || context.settings.GetBool("hive.exec.schema.evolution", true));
+}
+
+std::string_view Alteration::EvolutionRemedy() const {
+  return IsFullAcid(table) ? "CREATE TABLE AS SELECT can make a changed copy of an ACID table."
+                           : "SET hive.exec.schema.evolution=false allows it.";
 }
 
 void Run(const sql::AlterTable& alter, Context& context) {
   // This one runs a query, and so cannot be inside the transaction.
   if (std::holds_alternative<alter::Concatenate>(alter.action)) Concatenate(alter, context);
+  LockIfTransactional(alter, context);
   FileChanges::Transact(context, [&](FileChanges& files) {
     const Table old = ResolveTable(alter.name, context.environment);
     CheckApplies(alter, old);
@@ -294,8 +296,10 @@ void Run(const sql::AlterTable& alter, Context& context) {
     KeepDelta(old, alteration.table);
     AdoptSerDeTypes(alteration.table.storage.serde, alteration.table.storage.columns);
     ValidateColumns(alteration.table);
+    ValidateTransactional(alteration.table);
     context.catalog.AlterTable(old.database, old.name, alteration.table);
     context.catalog.PutPartitions(alteration.table, alteration.partitions);
+    FinishTransactional(old, alteration);
   });
 }
 

@@ -9,6 +9,11 @@
 
 namespace skep {
 
+template <typename... Actions>
+bool IsAnyOf(const sql::alter::Action& action) {
+  return (std::holds_alternative<Actions>(action) || ...);
+}
+
 // One ALTER TABLE, inside its transaction. An action changes `table` and `partitions`, which are
 // then stored.
 struct Alteration {
@@ -28,6 +33,7 @@ struct Alteration {
   void ChangeReferences(const std::function<void(Constraint&)>& change);
   // Whether the storage is ORC under Hive's schema evolution, which rules out some changes.
   bool IsEvolvingOrc(const Storage& storage) const;
+  std::string_view EvolutionRemedy() const;
 };
 
 // alter_columns.cpp
@@ -36,6 +42,12 @@ void Apply(const sql::alter::ChangeColumn& change, Alteration& alteration);
 void Apply(const sql::alter::DropColumn& drop, Alteration& alteration);
 void Apply(const sql::alter::UpdateColumns& update, Alteration& alteration);
 void Apply(const sql::alter::ChangePartitionColumn& change, Alteration& alteration);
+
+// alter_transactional.cpp. Before the catalog's transaction: waits for the users of a transactional
+// table, if the change could disturb them.
+void LockIfTransactional(const sql::AlterTable& alter, const Context& context);
+// Once the change is stored: converts the table, or refuses what a transactional one cannot become.
+void FinishTransactional(const Table& old, const Alteration& alteration);
 
 // concatenate.cpp: rewrites the ORC files of a table or partition as fewer, larger ones.
 void Concatenate(const sql::AlterTable& alter, const Context& context);

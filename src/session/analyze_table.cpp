@@ -9,9 +9,12 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "sql/parse.h"
+#include "tables/acid/acid_table.h"
+#include "tables/acid/partition.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/partition_name.h"
+#include "tables/transaction.h"
 #include "types/value_text.h"
 
 namespace skep {
@@ -117,11 +120,28 @@ struct Target {
   }
 };
 
+// Of a transactional table, those that the statement's snapshot reads.
+class FileLister {
+ public:
+  FileLister(const Table& table, const Context& context) {
+    if (IsAcidTable(table)) visibility_ = context.environment.transaction.View(table);
+  }
+
+  std::vector<FileStatus> operator()(const std::string& folder) const {
+    return visibility_ ? ListPlainFiles(Choose(acid::ListFolders(folder), *visibility_))
+                       : ListDataFiles(folder);
+  }
+
+ private:
+  std::optional<Visibility> visibility_;
+};
+
 std::vector<Target> TargetsOf(const sql::AnalyzeTable& analyze, const Table& table,
                               const Context& context) {
+  const FileLister list(table, context);
   if (table.partition_columns.empty() && analyze.partition.empty()) {
     if (IsDeltaTable(table)) return {Target()};
-    return {{.files = ListDataFiles(table.storage.location)}};
+    return {{.files = list(table.storage.location)}};
   }
   const TimeZone zone = TimeZone::OfSession(context.settings);
   const std::string default_name = DefaultPartitionName(context.settings);
@@ -129,7 +149,7 @@ std::vector<Target> TargetsOf(const sql::AnalyzeTable& analyze, const Table& tab
   for (const Partition& partition :
        MatchingPartitions(analyze.partition, table, context.environment)) {
     Target& target = targets.emplace_back(
-        Target{.values = partition.values, .files = ListDataFiles(partition.storage.location)});
+        Target{.values = partition.values, .files = list(partition.storage.location)});
     for (size_t i = 0; i < partition.values.size(); ++i) {
       target.key.push_back(PartitionColumnValue(
           partition.values[i], table.partition_columns[i].type, zone, default_name));
@@ -171,6 +191,9 @@ void Run(const sql::AnalyzeTable& analyze, Context& context) {
 
   context.catalog.Atomically([&] {
     Table current = ResolveTable(analyze.name, context.environment);
+    if (IsAcidTable(table) && !context.environment.transaction.SeesLatest(table)) {
+      return context.sink.Warn("No statistics were stored, as the table was written meanwhile");
+    }
     std::vector<Partition> partitions;
     for (const Target& target : targets) {
       if (IsDeltaTable(table)) {

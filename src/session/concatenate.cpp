@@ -2,10 +2,12 @@
 
 #include "formats/storage_classes.h"
 #include "session/alteration.h"
+#include "session/compaction.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
 #include "session/write_target.h"
 #include "sql/parse.h"
+#include "tables/acid/acid_table.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/table_write.h"
 
@@ -47,6 +49,11 @@ bool SameFile(const FileStatus& left, const FileStatus& right) {
 void Concatenate(const sql::AlterTable& alter, const Context& context) {
   const Environment& environment = context.environment;
   const Table table = ResolveWriteTarget(alter.name, environment);
+  if (IsAcidTable(table)) {
+    return CompactTable(
+        {.table = alter.name, .partition = alter.partition, .type = "major", .wait = true},
+        context);
+  }
   RequireWritable(table);
   RequireKind(table, alter.kind, "ALTER");
   Partition partition{.storage = table.storage};

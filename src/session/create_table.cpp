@@ -4,6 +4,8 @@
 #include "session/statements.h"
 #include "session/table_files.h"
 #include "session/writes.h"
+#include "tables/acid/acid_change.h"
+#include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 
 namespace skep {
@@ -25,8 +27,11 @@ void CopyDefinition(const sql::TableName& name, Table& table, const Context& con
     table.storage.columns = CurrentColumns(model, context);
   } else {
     table.storage = model.storage;
+    const bool may_be_acid = table.kind == TableKind::kManaged && !table.temporary;
     for (const auto& [key, value] : model.parameters) {
-      if (IsFormatParameter(key)) table.parameters[key] = value;
+      if (IsFormatParameter(key) || (may_be_acid && key.starts_with("transactional"))) {
+        table.parameters[key] = value;
+      }
     }
   }
 }
@@ -43,7 +48,6 @@ void SetDefaultParameters(const Settings& settings, Properties& parameters) {
 
 Table Define(const sql::CreateTable& create, Table table, const Context& context) {
   SetDefaultParameters(context.settings, table.parameters);
-  if (create.transactional) table.parameters["transactional"] = "true";
   if (!create.comment.empty()) table.parameters["comment"] = create.comment;
   table.storage.columns = ToSchema(create.columns);
   table.partition_columns = ToSchema(create.partition_columns);
@@ -51,6 +55,8 @@ Table Define(const sql::CreateTable& create, Table table, const Context& context
   DefineStorage(create.storage, table, context);
   if (create.buckets) ApplyBuckets(*create.buckets, table.storage);
   if (create.skew) ApplySkew(*create.skew, table.storage);
+  ApplyTransactionalDefaults(table, create.transactional, context.settings);
+  ValidateTransactional(table);
   return table;
 }
 
@@ -97,6 +103,7 @@ void Run(const sql::CreateTable& create, Context& context) {
   table.temporary = create.temporary;
   if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;
   table = Define(create, std::move(table), context);
+  if (!create.storage.location) RemoveUnfinishedTable(table.storage.location, context.catalog);
   if (create.query) return CreateFromQuery(create, std::move(table), context);
 
   if (!create.partition_names.empty()) {
@@ -117,6 +124,7 @@ void Run(const sql::CreateTable& create, Context& context) {
     CheckDefaultFolder(table, context);
     AddConstraints(create.constraints, table, context);
     context.catalog.CreateTable(table);
+    AdoptFiles(table, {}, context.catalog);
     files.CreateFolder(table.storage.location);
   });
 }

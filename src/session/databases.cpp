@@ -6,6 +6,8 @@
 #include "session/statements.h"
 #include "session/storage_clauses.h"
 #include "session/table_files.h"
+#include "tables/acid/acid_table.h"
+#include "tables/transaction.h"
 
 namespace skep {
 namespace {
@@ -36,6 +38,19 @@ void RemoveTables(const std::string& database, FileChanges& files, const Context
     // Only a view in another database can be in the way now; this fails, and names it.
     if (!removed && waiting) RemoveTable(*waiting, files, context);
   }
+}
+
+void LockTransactionalTables(const std::string& database, const Context& context) {
+  std::vector<Table> tables;
+  for (const std::string& name : context.catalog.ListTables(database)) {
+    std::optional<Table> table = context.catalog.FindTable(database, name);
+    if (!table) continue;
+    // A temporary table may hide a transactional one.
+    if (std::exchange(table->temporary, false) || IsAcidTable(*table)) {
+      tables.push_back(*std::move(table));
+    }
+  }
+  context.environment.transaction.LockForDdl(tables);
 }
 
 }  // namespace
@@ -82,6 +97,7 @@ void Run(const sql::DropDatabase& drop, Context& context) {
     throw Error(ErrorCode::kSemantic, "The default database cannot be dropped")
         .At(drop.name.position);
   }
+  if (drop.cascade) LockTransactionalTables(name, context);
   FileChanges::Transact(context, [&](FileChanges& files) {
     if (drop.if_exists && !context.catalog.FindDatabase(name)) return;
     const Database database = RequireDatabase(drop.name, context);

@@ -8,6 +8,7 @@
 #include "session/storage_clauses.h"
 #include "session/table_files.h"
 #include "sql/parse.h"
+#include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 
 namespace skep {
@@ -233,14 +234,10 @@ void DefineStorage(const sql::StorageClauses& clauses, Table& table, const Conte
 }
 
 void ApplyParameters(Table& table) {
-  for (const auto& [key, value] : table.parameters) {
-    if (EqualsIgnoreCase(key, "transactional") && EqualsIgnoreCase(value, "true")) {
-      throw Error(ErrorCode::kUnsupported, "Skep cannot make a table transactional")
-          .Remedy("An ACID folder that Hive wrote can be read by path, as orc.`/path`.");
-    }
+  if (ObjectKindOf(table) == sql::ObjectKind::kTable) {
+    table.kind = IsTrue(table.parameters, "EXTERNAL") ? TableKind::kExternal : TableKind::kManaged;
   }
-  if (ObjectKindOf(table) != sql::ObjectKind::kTable) return;
-  table.kind = IsTrue(table.parameters, "EXTERNAL") ? TableKind::kExternal : TableKind::kManaged;
+  ValidateTransactional(table);
   if (table.kind == TableKind::kExternal &&
       std::ranges::any_of(table.constraints, &Constraint::enabled)) {
     throw Error(ErrorCode::kSemantic, "{} has enforced constraints, so it cannot be external",

@@ -1,12 +1,18 @@
 #include "session/definitions.h"
 #include "session/statements.h"
 #include "session/table_files.h"
+#include "tables/acid/acid_table.h"
+#include "tables/transaction.h"
 
 namespace skep {
 
 void Run(const sql::DropTable& drop, Context& context) {
   const bool may_be_missing =
       drop.if_exists || context.settings.GetBool("hive.exec.drop.ignorenonexistent", true);
+  if (const std::optional<Table> table = FindTable(drop.name, context);
+      table && IsAcidTable(*table)) {
+    context.environment.transaction.LockForDdl({&*table, 1});
+  }
   FileChanges::Transact(context, [&](FileChanges& files) {
     if (may_be_missing && !FindTable(drop.name, context)) return;
     const Table table = ResolveTable(drop.name, context.environment);

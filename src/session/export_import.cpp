@@ -1,11 +1,16 @@
 #include <algorithm>
+#include <set>
 
 #include "catalog/export_metadata.h"
 #include "common/error.h"
 #include "session/definitions.h"
+#include "session/file_load.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_files.h"
+#include "sql/parse.h"
+#include "tables/acid/acid_table.h"
+#include "tables/acid/partition.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
@@ -45,6 +50,11 @@ Table NewTableFor(const sql::Import& import, const sql::TableName& name, const T
   table.storage.location = import.location && import.partition.empty()
                                ? NormalizePath(*import.location)
                                : DefaultLocation(table, context);
+  if (import.external) {
+    std::erase_if(table.parameters,
+                  [](const auto& entry) { return entry.first.starts_with("transactional"); });
+  }
+  ValidateTransactional(table);
   ValidateColumns(table);
   return table;
 }
@@ -87,6 +97,40 @@ void AttachInPlace(const std::string& root, Table table, bool exists, std::vecto
   });
 }
 
+// As in Hive, the export of a full ACID table has plain ORC files, with no deletes. They stay
+// staged for as long as the result lives.
+std::unique_ptr<TableWrite> StageLiveRows(const sql::Export& statement, ExportMetadata& metadata,
+                                          const std::string& root,
+                                          std::vector<FolderChange>& changes,
+                                          const Context& context) {
+  const Table& table = metadata.table;
+  const std::string text =
+      fmt::format("SELECT * FROM {} WHERE {}", QuotedName(table),
+                  PartitionCondition(statement.partition, table, context.environment));
+  const AnalyzedQuery query = AnalyzeQuery(*sql::ParseQuery(text), context.environment);
+  Table copy = table;
+  copy.storage.location = root;
+  auto write = std::make_unique<TableWrite>(copy, TableWrite::Mode::kCreate, context.catalog,
+                                            context.settings, TableWrite::StageOnly{});
+  Engine& engine = context.session.engine;
+  engine.Write(*query.plan, context.settings, [&] { return write->NewWriter(); });
+  write->Prepare([&] { engine.ThrowIfCancelled(); });
+
+  std::set<std::vector<std::string>> listed;
+  for (Partition& partition : metadata.partitions) {
+    partition.storage = table.storage;
+    listed.insert(partition.values);
+  }
+  for (const auto& [values, target] : write->targets()) {
+    // Rows of the partition 01 come out as rows of 1.
+    if (!values.empty() && !listed.contains(values))
+      metadata.partitions.push_back(target.partition);
+    changes.push_back({.folder = ExportFolder(root, table, target.partition),
+                       .files = target.output.change.files});
+  }
+  return write;
+}
+
 }  // namespace
 
 void Run(const sql::Export& statement, Context& context) {
@@ -96,8 +140,13 @@ void Run(const sql::Export& statement, Context& context) {
     throw Error(ErrorCode::kSemantic, "{} is a view, and cannot be exported",
                 table.QualifiedName());
   }
-  RequirePlainTable(table);
-  if (SettleCommits(table.storage.location)) ForgetStatistics(table, context.catalog);
+  Visibility visibility;
+  if (IsAcidTable(table)) {
+    visibility = context.environment.transaction.View(table);
+  } else {
+    RequirePlainTable(table);
+    if (SettleCommits(table.storage.location)) ForgetStatistics(table, context.catalog);
+  }
   if (!table.partition_columns.empty() || !statement.partition.empty()) {
     metadata.partitions = MatchingPartitions(statement.partition, table, context.environment);
     if (metadata.partitions.empty() && !statement.partition.empty()) {
@@ -112,9 +161,15 @@ void Run(const sql::Export& statement, Context& context) {
 
   Staging staging(root);
   std::vector<FolderChange> changes;
+  const std::unique_ptr<TableWrite> rows =
+      IsFullAcid(table) ? StageLiveRows(statement, metadata, root, changes, context) : nullptr;
   for (const Partition& part : PartsOf(metadata)) {
     FolderChange& change = changes.emplace_back(ExportFolder(root, table, part));
-    for (const FileStatus& file : ListDataFiles(part.storage.location)) {
+    if (rows) continue;
+    const std::string& folder = part.storage.location;
+    for (const FileStatus& file :
+         IsAcidTable(table) ? ListPlainFiles(Choose(acid::ListFolders(folder), visibility))
+                            : ListDataFiles(folder)) {
       context.session.engine.ThrowIfCancelled();
       change.files.push_back({staging.NewPath(root), std::string(BaseName(file.path))});
       CopyFile(file.path, change.files.back().path);
@@ -134,7 +189,7 @@ void Run(const sql::Import& import, Context& context) {
   const ExportMetadata metadata =
       DecodeExportMetadata(ReadWholeFile(JoinPath(root, kMetadataName)));
   const Table& exported = metadata.table;
-  RequirePlainTable(exported);
+  if (!IsAcidTable(exported)) RequirePlainTable(exported);
   const sql::TableName name = import.table.value_or(sql::TableName{.name = exported.name});
   const std::optional<Table> existing = FindTable(name, context);
   const Table table = existing ? *existing : NewTableFor(import, name, exported, context);
@@ -158,8 +213,8 @@ void Run(const sql::Import& import, Context& context) {
     return AttachInPlace(root, table, existing.has_value(), std::move(parts), context);
   }
 
-  TableWrite write(table, existing ? TableWrite::Mode::kAppend : TableWrite::Mode::kCreate,
-                   context.catalog, context.settings);
+  using Kind = ChangeRequest::Kind;
+  FileLoad write(table, existing ? Kind::kAppend : Kind::kCreate, {}, context.environment);
   for (Partition& part : parts) {
     part.storage.location = !partitioned ? table.storage.location
                             : import.location && parts.size() == 1 && !import.partition.empty()
@@ -169,7 +224,7 @@ void Run(const sql::Import& import, Context& context) {
       throw Error(ErrorCode::kSemantic, "Cannot import into {}, which already holds files",
                   part.storage.location);
     }
-    if (partitioned) write.AddPartition(part);
+    if (partitioned) write.files().AddPartition(part);
     for (const FileStatus& file : ListDataFiles(ExportFolder(root, table, part))) {
       context.session.engine.ThrowIfCancelled();
       write.AddFile(part.values, file.path, /*will_be_removed=*/false);

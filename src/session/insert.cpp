@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 
 #include "common/error.h"
 #include "formats/serde/serde.h"
@@ -10,6 +9,7 @@
 #include "session/table_files.h"
 #include "session/write_target.h"
 #include "session/writes.h"
+#include "tables/acid/acid_change.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/directory_write.h"
 #include "tables/hive/hive_snapshot.h"
@@ -53,10 +53,8 @@ void CheckDynamicPartitions(const sql::TableTarget& target, const Table& table,
 
 std::unique_ptr<TableWrite> BeginPlainWrite(const Table& table, const ChangeRequest& request,
                                             const Environment& environment) {
-  using Mode = TableWrite::Mode;
-  constexpr std::array kModes = {Mode::kAppend, Mode::kOverwrite, Mode::kReplaceAll, Mode::kCreate};
-  auto write = std::make_unique<TableWrite>(table, kModes.at(static_cast<size_t>(request.kind)),
-                                            environment.catalog, environment.settings);
+  auto write = std::make_unique<TableWrite>(table, WriteModeOf(request.kind), environment.catalog,
+                                            environment.settings);
   write->FixPartitionValues(request.partition_values);
   return write;
 }

@@ -4,12 +4,12 @@
 #include "common/error.h"
 #include "formats/storage_classes.h"
 #include "fs/glob.h"
+#include "session/file_load.h"
 #include "session/partition_spec.h"
 #include "session/source_table.h"
 #include "session/write_target.h"
 #include "session/writes.h"
 #include "tables/hive/protected_folders.h"
-#include "tables/hive/table_write.h"
 #include "types/number_text.h"
 
 namespace skep {
@@ -93,9 +93,9 @@ void LoadRows(const sql::LoadData& load, const Table& table, std::span<const Fil
 void LoadFiles(const sql::LoadData& load, const Table& table, std::span<const FileStatus> files,
                const Environment& environment, Engine& engine) {
   const auto values = ResolveFullPartitionSpec(load.partition, table, environment);
-  TableWrite write(table, load.overwrite ? TableWrite::Mode::kOverwrite : TableWrite::Mode::kAppend,
-                   environment.catalog, environment.settings);
-  const Storage& storage = write.Touch(values).storage;
+  using Kind = ChangeRequest::Kind;
+  FileLoad write(table, load.overwrite ? Kind::kOverwrite : Kind::kAppend, values, environment);
+  const Storage& storage = write.files().Touch(values).storage;
   CheckFormats(files, storage, environment.settings);
   const std::string folder = RealPath(storage.location);
   for (const FileStatus& file : files) {
@@ -113,6 +113,7 @@ void LoadFiles(const sql::LoadData& load, const Table& table, std::span<const Fi
   }
   write.Commit();
   if (load.local) return;
+  environment.transaction.Commit();
   try {
     for (const FileStatus& file : files) FileSystem::For(file.path).Remove(file.path);
   } catch (Error& error) {

@@ -6,6 +6,7 @@
 #include "session/definitions.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
+#include "tables/acid/acid_table.h"
 #include "tables/hive/partition_name.h"
 
 namespace skep {
@@ -98,7 +99,10 @@ void Run(const sql::RepairTable& repair, Context& context) {
       const std::string& location = partition.storage.location;
       return FileSystem::For(location).Stat(location).has_value();
     });
-    if (repair.repair && repair.add) context.catalog.PutPartitions(table, added);
+    if (repair.repair && repair.add && !added.empty()) {
+      context.catalog.PutPartitions(table, added);
+      AdoptFiles(table, added, context.catalog);
+    }
     if (repair.repair && repair.drop) context.catalog.DropPartitions(table, missing);
   });
 

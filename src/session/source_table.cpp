@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "session/definitions.h"
 #include "sql/parse.h"
 
 namespace skep {
@@ -27,14 +28,16 @@ SourceTable::SourceTable(const Table& target, const Storage& storage,
     const std::string path = fmt::format("{}/{:06}-{}", folder, i, BaseName(files[i].path));
     if (!file_system.Link(files[i].path, path)) CopyFile(files[i].path, path);
   }
+  table_.parameters.erase("transactional");
   catalog_.CreateTable(table_);
 }
 
 SourceTable::~SourceTable() { catalog_.DropTable(table_.database, table_.name); }
 
+std::string SourceTable::QuotedName() const { return skep::QuotedName(table_); }
+
 sql::QueryPtr SourceTable::SelectAll() const {
-  return sql::ParseQuery(fmt::format("SELECT * FROM {}.{}", sql::QuoteIdentifier(table_.database),
-                                     sql::QuoteIdentifier(table_.name)));
+  return sql::ParseQuery("SELECT * FROM " + QuotedName());
 }
 
 }  // namespace skep

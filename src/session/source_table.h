@@ -18,6 +18,7 @@ class SourceTable {
   SourceTable(const SourceTable&) = delete;
   SourceTable& operator=(const SourceTable&) = delete;
 
+  std::string QuotedName() const;
   sql::QueryPtr SelectAll() const;
 
  private:

@@ -1,6 +1,5 @@
 #include "session/staged_run.h"
 
-#include "common/properties.h"
 #include "tables/delta/delta_snapshot.h"
 
 namespace skep {
@@ -21,10 +20,6 @@ std::vector<std::string> RunBranches(std::span<const Branch> branches, const Set
     }
   }
   return warnings;
-}
-
-bool IsAcidTable(const Table& table) {
-  return !IsDeltaTable(table) && IsTrue(table.parameters, "transactional");
 }
 
 std::unique_ptr<TableChange> BeginChange(const Table& table, const ChangeRequest& request,

@@ -7,6 +7,7 @@
 
 #include "analyzer/analyzer.h"
 #include "engine/engine.h"
+#include "tables/acid/acid_table.h"
 #include "tables/table_change.h"
 
 namespace skep {
@@ -23,8 +24,6 @@ struct Branch {
 // for the user.
 std::vector<std::string> RunBranches(std::span<const Branch> branches, const Settings& settings,
                                      Engine& engine);
-
-bool IsAcidTable(const Table& table);
 
 // Null for a plain table.
 std::unique_ptr<TableChange> BeginChange(const Table& table, const ChangeRequest& request,

@@ -25,6 +25,13 @@ void Run(const sql::AlterTable& alter, Context& context);
 void Run(const sql::RepairTable& repair, Context& context);
 void Run(const sql::AnalyzeTable& analyze, Context& context);
 
+// compaction.cpp, show_transactions.cpp
+void Run(const sql::Compact& compact, Context& context);
+void Run(const sql::ShowTransactions& show, Context& context);
+void Run(const sql::ShowLocks& show, Context& context);
+void Run(const sql::ShowCompactions& show, Context& context);
+void Run(const sql::AbortTransactions& abort, Context& context);
+
 // views.cpp
 void Run(const sql::CreateView& create, Context& context);
 void Run(const sql::CreateMaterializedView& create, Context& context);

@@ -10,9 +10,11 @@
 #include "fs/glob.h"
 #include "fs/local_file_system.h"
 #include "session/definitions.h"
+#include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
+#include "tables/transaction.h"
 
 namespace skep {
 namespace {
@@ -119,7 +121,9 @@ std::string FileChanges::ReasonToKeep(const std::string& path, const Table& tabl
   if (!is_default) {
     if (const auto vital = VitalContents(path, context_.catalog)) return "it holds " + *vital;
   }
-  if (const auto versioned = VersionedTableAt(path)) return "it overlaps " + *versioned;
+  if (const auto versioned = VersionedTableAt(path, /*acid_counts=*/!IsAcidTable(table))) {
+    return "it overlaps " + *versioned;
+  }
   for (const LocationUse& use : context_.catalog.ListUses(path)) {
     const bool inside = IsWithin(use.location, path);
     if (use.table.empty()) {
@@ -171,6 +175,7 @@ void FileChanges::Undo() noexcept {
 }
 
 void RemoveTable(const Table& table, FileChanges& files, const Context& context) {
+  if (IsAcidTable(table)) context.environment.transaction.RequireDdlLock(table);
   for (Table& dependent : context.catalog.ListDependents(table)) {
     if (dependent.kind == TableKind::kMaterializedView) {
       throw Error(ErrorCode::kSemantic, "Cannot drop {}, which the materialized view {} reads",

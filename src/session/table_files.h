@@ -51,7 +51,8 @@ class FileChanges {
   std::vector<std::pair<std::string, std::string>> to_prune_;
 };
 
-// Removes the table, its partitions and its own files, and the foreign keys that refer to it.
+// Removes the table, its partitions and its own files, and the foreign keys that refer to it. A
+// transactional table must have been locked for DDL.
 void RemoveTable(const Table& table, FileChanges& files, const Context& context);
 
 }  // namespace skep

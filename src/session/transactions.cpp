@@ -5,6 +5,7 @@
 #include <random>
 #include <thread>
 
+#include "session/compaction.h"
 #include "session/staged_run.h"
 #include "session/write_target.h"
 #include "tables/transaction.h"
@@ -84,8 +85,11 @@ Context TransactionScope::ContextFor(Transaction& transaction, ResultSink& sink)
           .sink = sink};
 }
 
-void TransactionScope::Commit(Transaction& transaction, ResultSink& /*sink*/) {
+void TransactionScope::Commit(Transaction& transaction, ResultSink& sink) {
   transaction.Commit();
+  if (!transaction.written().empty()) {
+    MaintainTables(transaction.written(), ContextFor(transaction, sink));
+  }
 }
 
 void TransactionScope::Control(const sql::TransactionControl& control, ResultSink& sink) {

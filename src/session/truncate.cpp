@@ -1,9 +1,9 @@
 #include "common/error.h"
 #include "common/properties.h"
+#include "session/file_load.h"
 #include "session/partition_spec.h"
 #include "session/write_target.h"
 #include "session/writes.h"
-#include "tables/hive/table_write.h"
 
 namespace skep {
 
@@ -19,16 +19,16 @@ void RunTruncate(const sql::Truncate& truncate, const Environment& environment) 
         .At(truncate.table.position)
         .Remedy("TRUNCATE TABLE ... FORCE deletes its files anyway.");
   }
-  const auto mode =
-      truncate.partition.empty() ? TableWrite::Mode::kReplaceAll : TableWrite::Mode::kOverwrite;
-  TableWrite write(table, mode, environment.catalog, environment.settings);
+  using Kind = ChangeRequest::Kind;
+  FileLoad write(table, truncate.partition.empty() ? Kind::kReplaceAll : Kind::kOverwrite, {},
+                 environment);
   if (!truncate.partition.empty()) {
     RequirePartitioned(table);
     const auto partitions = MatchingPartitions(truncate.partition, table, environment);
     if (partitions.empty() && truncate.partition.size() == table.partition_columns.size()) {
       throw NoSuchPartition(truncate.partition, table);
     }
-    for (const Partition& partition : partitions) write.Touch(partition.values);
+    for (const Partition& partition : partitions) write.files().Touch(partition.values);
   }
   write.Commit();
 }

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "tables/acid/acid_snapshot.h"
+#include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/path_snapshot.h"
@@ -18,10 +19,11 @@ void RefuseTimeTravel(const TimeTravel& as_of, std::string_view what) {
 }  // namespace
 
 std::shared_ptr<const Snapshot> OpenTable(const Table& table, Catalog& catalog,
-                                          Transaction& /*transaction*/, const Settings& settings,
+                                          Transaction& transaction, const Settings& settings,
                                           const TimeTravel& as_of) {
   if (IsDeltaTable(table)) return OpenDeltaTable(table, settings, as_of);
   RefuseTimeTravel(as_of, table.QualifiedName());
+  if (IsAcidTable(table)) return OpenAcidTable(table, transaction, settings);
   return OpenHiveTable(table, catalog, settings);
 }
 

@@ -1,12 +1,399 @@
 #include "tables/transaction.h"
 
+#include <algorithm>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
+#include <set>
+
 #include "common/error.h"
+#include "fs/local_file_system.h"
+#include "tables/acid/acid_table.h"
+#include "tables/acid/partition.h"
+#include "tables/hive/basic_statistics.h"
+#include "tables/hive/hive_snapshot.h"
+#include "tables/hive/partition_name.h"
+#include "types/number_text.h"
 
 namespace skep {
+namespace {
 
-Transaction::Transaction(Catalog&, const Settings&, std::string, std::function<void()>) {}
-Transaction::~Transaction() = default;
-void Transaction::Begin() { throw Error(ErrorCode::kUnsupported, "BEGIN is not supported"); }
-void Transaction::Commit() {}
+using std::chrono::milliseconds;
+using Operation = WriteComponent::Operation;
+
+// Hive's form of a time: a count of seconds, or a count and a unit.
+milliseconds DurationSetting(const Settings& settings, std::string_view key, int64_t seconds) {
+  static constexpr std::pair<std::string_view, int64_t> kUnits[] = {
+      {"ms", 1}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}, {"d", 86'400'000}};
+  const std::optional<std::string_view> setting = settings.Find(key);
+  if (!setting) return std::chrono::seconds(seconds);
+  const std::string text = ToLower(Trim(*setting));
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<int32_t> count = ParseIntegerAs<int32_t>(text.substr(0, digits));
+  const std::string unit = digits == text.size() ? "s" : text.substr(digits);
+  for (const auto& [prefix, millis] : kUnits) {
+    if (count > 0 && unit.starts_with(prefix)) return milliseconds(*count * millis);
+  }
+  throw Error(ErrorCode::kInvalidSetting, "{} must be a time such as 300s or 500ms, not '{}'", key,
+              *setting);
+}
+
+milliseconds Timeout(const Settings& settings) {
+  return DurationSetting(settings, "hive.txn.timeout", 300);
+}
+
+void SendHeartbeats(const std::stop_token& stop, TransactionHandle& handle, milliseconds interval) {
+  std::mutex mutex;
+  std::condition_variable_any stopped;
+  std::unique_lock lock(mutex);
+  while (!stopped.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
+    try {
+      handle.Heartbeat();
+    } catch (const Error& error) {
+      // The transaction learns of an abort at its own next call.
+      if (error.code() == ErrorCode::kTransactionAborted) return;
+    }
+  }
+}
+
+bool SameFormat(const Storage& left, const Storage& right) {
+  return left.input_format == right.input_format && left.serde == right.serde &&
+         left.serde_parameters == right.serde_parameters;
+}
+
+// Hive answers count(*) from statistics that are marked accurate.
+void ForgetCounts(Properties& parameters) {
+  std::erase_if(parameters, [](const auto& entry) { return IsBookkeepingParameter(entry.first); });
+  parameters["transient_lastDdlTime"] = std::to_string(std::time(nullptr));
+}
+
+}  // namespace
+
+struct Transaction::TableState {
+  Table table;
+  std::optional<LockMode> lock;
+  WriteId next_write;
+  bool write_has_folders = false;
+  bool write_has_base = false;
+  std::vector<std::string> folders;
+  std::map<std::vector<std::string>, Partition> partitions;
+  std::set<WriteComponent> components;
+  std::map<std::string, StreamBatch> batches;
+};
+
+Transaction::Transaction(Catalog& catalog, const Settings& settings, std::string user,
+                         std::function<void()> check)
+    : catalog_(catalog), settings_(settings), user_(std::move(user)), check_(std::move(check)) {}
+
+Transaction::~Transaction() { Rollback(); }
+
+TransactionHandle& Transaction::Handle() {
+  if (!handle_) handle_ = catalog_.transactions().NewTransaction(user_, Timeout(settings_));
+  return *handle_;
+}
+
+void Transaction::Open() {
+  if (id_ != 0) return;
+  id_ = Handle().Open();
+  heartbeat_ = std::jthread(SendHeartbeats, std::ref(*handle_),
+                            std::max(Timeout(settings_) / 3, milliseconds(1)));
+}
+
+void Transaction::Begin() {
+  is_block_ = true;
+  Open();
+  Handle().TakeSnapshot();
+}
+
+Transaction::TableState& Transaction::StateOf(const Table& table) {
+  std::unique_ptr<TableState>& state = tables_[{table.temporary, table.QualifiedName()}];
+  if (!state) state = std::make_unique<TableState>(TableState{.table = table});
+  return *state;
+}
+
+void Transaction::WaitForLocks(const std::string& table) {
+  constexpr milliseconds kLongestPause(16);
+  const std::chrono::duration<double> limit =
+      static_cast<double>(settings_.GetInt("hive.lock.numretries", 100)) *
+      DurationSetting(settings_, "hive.lock.sleep.between.retries", 60);
+  const auto start = std::chrono::steady_clock::now();
+  for (milliseconds pause(1); !Handle().CheckLocks(); pause = std::min(2 * pause, kLongestPause)) {
+    check_();
+    if (std::chrono::steady_clock::now() - start >= limit) {
+      throw Error(ErrorCode::kLockTimeout, "Timed out waiting for a lock on {}", table)
+          .Remedy("SHOW LOCKS lists the transactions that hold one; ABORT TRANSACTIONS ends them.");
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+bool Transaction::Acquire(std::span<const LockRequest> requests, bool opens, bool wait,
+                          const std::function<void()>& then) {
+  const auto step = [&](const std::function<void()>& work) {
+    opens ? catalog_.Atomically(work) : work();
+  };
+  has_locks_ = true;
+  bool granted = false;
+  step([&] {
+    if (opens) Open();
+    Handle().RequestLocks(requests);
+    granted = Handle().CheckLocks();
+    if (granted) then();
+  });
+  if (granted || !wait) return granted;
+  WaitForLocks(requests.front().table);
+  step(then);
+  return true;
+}
+
+void Transaction::RequireCurrent(const Table& table) {
+  const std::optional<Table> now = catalog_.FindTable(table.database, table.name);
+  if (now && now->create_time == table.create_time &&
+      now->storage.location == table.storage.location && SameFormat(now->storage, table.storage) &&
+      SameColumns(now->storage.columns, table.storage.columns) &&
+      SameColumns(now->partition_columns, table.partition_columns) &&
+      SameBuckets(now->storage, table.storage) && IsAcidTable(*now) == IsAcidTable(table) &&
+      IsInsertOnly(*now) == IsInsertOnly(table)) {
+    return;
+  }
+  throw Error(ErrorCode::kConflict, "{} was dropped or altered as the statement began",
+              table.QualifiedName());
+}
+
+bool Transaction::Use(const Table& table, LockRequest request, bool opens, bool wait,
+                      const std::function<void()>& then) {
+  TableState& state = StateOf(table);
+  if (table.temporary || state.lock) {
+    if (opens && !table.temporary) Open();
+    then();
+    return true;
+  }
+  if (has_locks_ || is_block_) request = {};
+  request.table = table.QualifiedName();
+  return Acquire({&request, 1}, opens, wait, [&] {
+    RequireCurrent(table);
+    state.lock = request.mode;
+    then();
+  });
+}
+
+Visibility Transaction::View(const Table& table) {
+  if (table.temporary) return {};
+  Use(table, {}, /*opens=*/false, /*wait=*/true, [] {});
+  return Handle().View(table.QualifiedName());
+}
+
+std::vector<Partition> Transaction::Partitions(const Table& table) {
+  if (table.partition_columns.empty()) return {Partition{.storage = table.storage}};
+  std::vector<Partition> partitions = catalog_.ListPartitions(table);
+  const auto& own = StateOf(table).partitions;
+  if (own.empty()) return partitions;
+  std::erase_if(partitions, [&](const Partition& other) { return own.contains(other.values); });
+  for (const auto& [values, partition] : own) partitions.push_back(partition);
+  std::ranges::sort(partitions, {}, &Partition::values);
+  return partitions;
+}
+
+bool Transaction::SeesLatest(const Table& table) {
+  if (table.temporary) return true;
+  const ValidIds own = View(table).writes;
+  const auto fresh = catalog_.transactions().NewTransaction(user_, Timeout(settings_));
+  const ValidIds now = fresh->View(table.QualifiedName()).writes;
+  return !now.AnyCommitted(own.high_water_mark + 1, now.high_water_mark) &&
+         std::ranges::none_of(own.open, [&](int64_t id) { return now.IsCommitted(id); });
+}
+
+void Transaction::RequireNotAborted() {
+  if (handle_) handle_->RequireNotAborted();
+}
+
+int64_t Transaction::NewWriteId(const Table& table, const TableState& state) {
+  if (!table.temporary) return Handle().AllocateWriteId(table.QualifiedName());
+  int64_t last = state.next_write.id;
+  for (const Partition& partition : Partitions(table)) {
+    for (const acid::Folder& folder : acid::ListFolders(partition.storage.location).folders) {
+      last = std::max(last, folder.last_write);
+    }
+  }
+  return last + 1;
+}
+
+Transaction::WriteId Transaction::BeginWrite(const Table& table, const std::string& partition,
+                                             LockMode mode, bool overwrites) {
+  TableState& state = StateOf(table);
+  Use(table, {.partition = partition, .mode = mode}, /*opens=*/true, /*wait=*/true, [&] {
+    // A base hides the deltas of its own write id, even those of later statements.
+    if (state.next_write.id == 0 || state.next_write.statement > acid::kMaxStatement ||
+        state.write_has_base || (overwrites && state.write_has_folders)) {
+      state.next_write = {.id = NewWriteId(table, state)};
+      state.write_has_folders = state.write_has_base = false;
+    }
+  });
+  return {state.next_write.id, state.next_write.statement++};
+}
+
+std::optional<int64_t> Transaction::LastBatch(const Table& table, const std::string& writer) {
+  const auto& own = StateOf(table).batches;
+  if (const auto found = own.find(writer); found != own.end()) return found->second.number;
+  return catalog_.transactions().LastBatch(table.QualifiedName(), writer);
+}
+
+void Transaction::AddWrite(const Table& table, Write write) {
+  if (write.folders.empty() && write.partitions.empty() && !write.batch) return;
+  TableState& state = StateOf(table);
+  has_changes_ = true;
+  DirectorySyncBatch syncs;
+  // No folder may appear after an abort, when the cleaner may have come and gone.
+  catalog_.Atomically([&] {
+    RequireNotAborted();
+    acid::PlaceFolders(write.folders, state.folders);
+  });
+  for (const PartitionWrite& part : write.partitions) {
+    const std::string& location = part.partition.storage.location;
+    FileSystem::For(location).CreateDirectories(location);
+  }
+  syncs.Flush();
+
+  const std::string name = table.QualifiedName();
+  state.write_has_folders |= !write.folders.empty();
+  for (PartitionWrite& part : write.partitions) {
+    const std::string partition = PartitionName(table.partition_columns, part.partition.values);
+    if (part.inserts) state.components.insert({name, partition, Operation::kInsert});
+    if (part.deletes) state.components.insert({name, partition, Operation::kDelete});
+    if (part.overwrites) state.components.insert({name, partition, Operation::kOverwrite});
+    state.write_has_base |= part.overwrites;
+    Partition& stored = state.partitions[part.partition.values];
+    stored = std::move(part.partition);
+  }
+  if (write.depends_on_absent_rows) state.components.insert({name, "", Operation::kMatch});
+  if (const std::optional<StreamBatch>& batch = write.batch) {
+    state.batches.try_emplace(batch->writer, *batch).first->second.number = batch->number;
+  }
+}
+
+void Transaction::LockForDdl(std::span<const Table> tables) {
+  std::vector<LockRequest> requests;
+  for (const Table& table : tables) {
+    if (table.temporary) continue;
+    requests.push_back({.table = table.QualifiedName(), .mode = LockMode::kExclusive});
+    StateOf(table).lock = LockMode::kExclusive;
+  }
+  if (!requests.empty()) Acquire(requests, /*opens=*/true, /*wait=*/true, [] {});
+}
+
+void Transaction::RequireDdlLock(const Table& table) {
+  if (table.temporary) return;
+  if (StateOf(table).lock != LockMode::kExclusive) {
+    throw Error(ErrorCode::kConflict, "{} became transactional as the statement began",
+                table.QualifiedName());
+  }
+  RequireNotAborted();
+}
+
+bool Transaction::TryLockForCleaning(const Table& table) {
+  return Use(table, {}, /*opens=*/false, /*wait=*/false, [] {});
+}
+
+bool Transaction::LockForCompaction(const Table& table, const std::string& partition, bool wait) {
+  return Use(table, {.partition = partition, .mode = LockMode::kCompact}, /*opens=*/true, wait,
+             [] {});
+}
+
+int64_t Transaction::StartCompaction(const CompactionInfo& compaction) {
+  Handle().StartCompaction(compaction);
+  return id_;
+}
+
+void Transaction::UpdateCatalog(const TableState& state) {
+  if (state.partitions.empty()) return;
+  const Table& written = state.table;
+  Table table = catalog_.FindTable(written.database, written.name).value_or(written);
+  if (table.partition_columns.empty() || !table.statistics.empty()) {
+    if (table.partition_columns.empty()) ForgetCounts(table.parameters);
+    table.statistics.clear();
+    catalog_.AlterTable(table.database, table.name, table);
+  }
+  if (table.partition_columns.empty()) return;
+  std::vector<Partition> partitions;
+  for (const auto& [values, own] : state.partitions) {
+    Partition& partition = partitions.emplace_back(own);
+    if (const std::optional<Partition> now = catalog_.FindPartition(table, values)) {
+      if (now->storage.location != own.storage.location) {
+        throw Error(ErrorCode::kConflict, "The partition at {} was added elsewhere meanwhile",
+                    own.storage.location);
+      }
+      // Older snapshots would read the files that an overwrite replaced in the new format.
+      if (!SameFormat(now->storage, own.storage) && !table.temporary) {
+        catalog_.transactions().MarkAltered(table.QualifiedName());
+      }
+      partition.parameters = now->parameters;
+    }
+    ForgetCounts(partition.parameters);
+    partition.statistics.clear();
+  }
+  catalog_.PutPartitions(table, partitions);
+}
+
+void Transaction::Commit() {
+  try {
+    if (!has_changes_) {
+      if (is_block_) RequireNotAborted();
+      return Rollback();
+    }
+    std::vector<WriteComponent> components;
+    std::vector<StreamBatch> batches;
+    std::vector<WrittenTable> written;
+    for (const auto& [key, state] : tables_) {
+      if (state->table.temporary) continue;
+      components.insert(components.end(), state->components.begin(), state->components.end());
+      for (const auto& [writer, batch] : state->batches) batches.push_back(batch);
+      if (state->partitions.empty()) continue;
+      std::vector<Partition>& partitions = written.emplace_back(state->table).partitions;
+      for (const auto& [values, partition] : state->partitions) partitions.push_back(partition);
+    }
+    catalog_.Atomically([&] {
+      if (id_ != 0) handle_->Commit(components, batches);
+      for (const auto& [key, state] : tables_) UpdateCatalog(*state);
+    });
+    written_ = std::move(written);
+  } catch (const Error& error) {
+    Rollback(error.what());
+    throw;
+  }
+  End();
+}
+
+void Transaction::Rollback(std::string_view reason) noexcept {
+  // Whether none of those folders is left.
+  const auto remove_folders = [&](bool temporary) {
+    try {
+      for (const auto& [key, state] : tables_) {
+        if (key.first != temporary || state->folders.empty()) continue;
+        // If another aborted it, DDL may have given these paths to a new table since.
+        if (!temporary) RequireNotAborted();
+        acid::RemoveFolders(state->table.storage.location, state->folders);
+      }
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  try {
+    remove_folders(/*temporary=*/true);
+    if (id_ != 0) {
+      catalog_.Atomically([&] { handle_->Abort(!remove_folders(/*temporary=*/false), reason); });
+    }
+  } catch (...) {  // NOLINT(bugprone-empty-catch): with its handle gone, it counts as aborted.
+  }
+  End();
+}
+
+void Transaction::End() noexcept {
+  heartbeat_ = {};
+  handle_.reset();
+  tables_.clear();
+  id_ = 0;
+  is_block_ = has_locks_ = has_changes_ = false;
+}
 
 }  // namespace skep

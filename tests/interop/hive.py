@@ -98,11 +98,13 @@ class Hive:
 
 
 @contextmanager
-def start(folder: Path, *, transactional: bool = False) -> Iterator[Hive]:
+def start(
+    folder: Path, *, transactional: bool = False, threads: int | None = None
+) -> Iterator[Hive]:
     """Keeps its warehouse and its log, hive.log, in `folder`.
 
     With `transactional` it has ACID tables: ALTER TABLE ... COMPACT compacts before it returns, and
-    the statement CLEAN runs the cleaner.
+    the statement CLEAN runs the cleaner. With `threads` it is set up to run fast, not to start fast.
     """
     properties = settings(folder)
     if transactional:
@@ -111,7 +113,10 @@ def start(folder: Path, *, transactional: bool = False) -> Iterator[Hive]:
     # hive-exec holds its own copies of some libraries, which must win over the others.
     class_path = [*JARS.glob("hive-exec-*.jar"), JARS / "*"]
     command = [str(cache.CACHE / "java" / "bin" / "java"), "-Xmx2g", "-Xmn512m", "-XX:+UseSerialGC"]
-    command += ["-XX:TieredStopAtLevel=1"]
+    if threads:
+        properties["tez.am.inline.task.execution.max-tasks"] = threads
+    else:
+        command += ["-XX:TieredStopAtLevel=1"]
     command += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
     command += [f"-D{key}={value}" for key, value in properties.items()]
     command += ["-cp", os.pathsep.join(map(str, class_path)), str(HERE / "EmbeddedHive.java")]

@@ -1,11 +1,293 @@
+#include "tables/acid/acid_change.h"
+
+#include <algorithm>
+#include <set>
+
 #include "common/error.h"
-#include "tables/table_change.h"
+#include "common/parallel.h"
+#include "common/properties.h"
+#include "fs/local_file_system.h"
+#include "tables/acid/acid_table.h"
+#include "tables/acid/event_writer.h"
+#include "tables/acid/partition.h"
+#include "tables/hive/hive_snapshot.h"
+#include "tables/hive/partition_name.h"
 
 namespace skep {
+namespace {
 
-std::unique_ptr<TableChange> BeginAcidChange(const Table&, const ChangeRequest&, Catalog&,
-                                             Transaction&, const Settings&) {
-  throw Error(ErrorCode::kUnsupported, "Writing to a transactional table is not supported");
+using Kind = ChangeRequest::Kind;
+using FolderKind = acid::Folder::Kind;
+
+// It lies in a new table's folder from before its rows are put there until the table has committed.
+constexpr std::string_view kUnfinishedMarker = ".skep-unfinished";
+
+LockMode LockModeOf(Kind kind) {
+  if (kind == Kind::kAppend) return LockMode::kSharedWrite;
+  return kind == Kind::kUpdate || kind == Kind::kDelete ? LockMode::kUpdate
+                                                        : LockMode::kExclusiveWrite;
+}
+
+FileMaker FileMakerFor(const Table& table, Transaction::WriteId id) {
+  if (IsInsertOnly(table)) return nullptr;
+  return [id](std::unique_ptr<OutputFile> file, const FormatOptions& options, int32_t number) {
+    return acid::NewInsertWriter(std::move(file), options,
+                                 {id.id, acid::PackBucket(number, id.statement)});
+  };
+}
+
+// In a full ACID table, a loaded file's name must give its rows a bucket.
+std::vector<StagedFile> NamedFiles(const Table& table, const OutputFolder& output) {
+  std::vector<StagedFile> files = output.change.files;
+  const bool are_loaded = !output.rows;
+  std::map<std::string, size_t> copies;
+  std::set<std::string> taken;
+  for (size_t i = 0; i < files.size(); ++i) {
+    std::string& name = files[i].name;
+    if (IsFullAcid(table)) {
+      const bool keeps_number = !are_loaded || table.storage.bucket_count > 0;
+      const auto next = static_cast<int32_t>(i % (acid::kMaxBucket + 1));
+      const int32_t number = keeps_number ? acid::BucketOfFile(name).value_or(next) : next;
+      name = are_loaded ? fmt::format("{:06}_0", number) : acid::BucketFileName(number);
+    }
+    for (const std::string first = name; !taken.insert(name).second;) {
+      name = CopyName(first, ++copies[first]);
+    }
+  }
+  return files;
+}
+
+// By their values as a query sees them; null where that does not tell two apart.
+std::map<Row, const Partition*> ByValues(const Table& table, std::span<const Partition> partitions,
+                                         const Settings& settings) {
+  const TimeZone zone = TimeZone::OfSession(settings);
+  const std::string default_name = DefaultPartitionName(settings);
+  std::map<Row, const Partition*> by_values;
+  for (const Partition& partition : partitions) {
+    Row values;
+    for (size_t i = 0; i < partition.values.size(); ++i) {
+      values.push_back(PartitionColumnValue(partition.values[i], table.partition_columns[i].type,
+                                            zone, default_name));
+    }
+    const auto [entry, is_new] = by_values.try_emplace(std::move(values), &partition);
+    if (!is_new) entry->second = nullptr;
+  }
+  return by_values;
+}
+
+// The caller holds the catalog, so no table is being created there now.
+void RemoveMarkedFolders(const std::string& location, Catalog& catalog) {
+  FileSystem& file_system = FileSystem::For(location);
+  const std::string marker = JoinPath(location, kUnfinishedMarker);
+  const auto is_there = [&](const LocationUse& use) { return IsWithin(use.location, location); };
+  if (!file_system.Stat(marker) || std::ranges::any_of(catalog.ListUses(location), is_there))
+    return;
+  std::vector<std::string> paths;
+  for (FileStatus& entry : file_system.List(location)) {
+    const std::string_view name = BaseName(entry.path);
+    if (entry.is_directory && (acid::ParseFolder(name) || ParsePartitionFolder(name))) {
+      paths.push_back(std::move(entry.path));
+    }
+  }
+  acid::RemoveFolders(location, paths);
+  file_system.Remove(marker);
+}
+
+}  // namespace
+
+TableWrite::Mode WriteModeOf(Kind kind) {
+  if (kind == Kind::kOverwrite) return TableWrite::Mode::kOverwrite;
+  if (kind == Kind::kReplaceAll) return TableWrite::Mode::kReplaceAll;
+  return kind == Kind::kCreate ? TableWrite::Mode::kCreate : TableWrite::Mode::kAppend;
+}
+
+AcidChange::AcidChange(const Table& table, ChangeRequest request, Catalog& catalog,
+                       Transaction& transaction, const Settings& settings)
+    : rules_(RulesOf(table)),
+      request_(std::move(request)),
+      catalog_(catalog),
+      transaction_(transaction),
+      settings_(settings),
+      id_(Begin()),
+      files_(table, WriteModeOf(request_.kind), catalog, settings,
+             TableWrite::StageOnly{FileMakerFor(table, id_)}) {
+  files_.FixPartitionValues(request_.partition_values);
+  if (request_.kind == Kind::kReplaceAll) {
+    for (const Partition& partition : transaction.Partitions(table)) files_.Touch(partition.values);
+  }
+  if (request_.batch) last_batch_ = transaction.LastBatch(table, request_.batch->writer);
+}
+
+Transaction::WriteId AcidChange::Begin() {
+  const std::string name = table().QualifiedName();
+  if (request_.RemovesRows() && IsInsertOnly(table())) {
+    Error error(ErrorCode::kNotTransactional,
+                "UPDATE, DELETE and MERGE need a full ACID table, and {} is insert-only", name);
+    throw error.Remedy(
+        table().storage.serde.ends_with("OrcSerde")
+            ? fmt::format("To convert it in place: ALTER TABLE {} SET TBLPROPERTIES "
+                          "('transactional_properties'='default')",
+                          name)
+            : fmt::format("Copy it into one: CREATE TRANSACTIONAL TABLE .. STORED AS ORC AS SELECT "
+                          "* FROM {}",
+                          name));
+  }
+  if (request_.batch && table().temporary) {
+    throw Error(ErrorCode::kUnsupported, "A temporary table keeps no numbers of batches");
+  }
+  if (request_.kind == Kind::kCreate) {
+    // Nobody else can see the table, so it needs no transaction.
+    RemoveUnfinishedTable(table().storage.location, catalog_);
+    return {.id = 1};
+  }
+  return transaction_.BeginWrite(
+      table(), PartitionName(table().partition_columns, request_.partition_values),
+      LockModeOf(request_.kind),
+      /*overwrites=*/request_.kind == Kind::kOverwrite || request_.kind == Kind::kReplaceAll);
+}
+
+std::shared_ptr<const Snapshot> AcidChange::snapshot() {
+  return OpenTable(table(), catalog_, transaction_, settings_);
+}
+
+acid::Folder AcidChange::FolderOfKind(FolderKind kind) const {
+  acid::Folder folder{.kind = kind, .first_write = id_.id, .last_write = id_.id};
+  if (kind != FolderKind::kBase) folder.statement = id_.statement;
+  return folder;
+}
+
+void AcidChange::StageDeletes(const std::function<void()>& check) {
+  if (removed_.groups.empty()) return;
+  const std::vector<Partition> partitions = transaction_.Partitions(table());
+  const std::map<Row, const Partition*> by_values = ByValues(table(), partitions, settings_);
+  struct File {
+    const Partition* partition = nullptr;
+    int32_t bucket = 0;
+    acid::DeleteEvents::ByWriter rows;
+    StagedFile staged;
+  };
+  std::map<std::pair<const Partition*, int32_t>, size_t> index;
+  std::vector<File> files;
+  for (auto& [key, rows] : removed_.groups) {
+    const auto found = by_values.find(key.partition_values);
+    if (found == by_values.end() || found->second == nullptr) {
+      throw Error(ErrorCode::kUnsupported,
+                  "Two partitions of {} have values that differ only as text, such as 1 and 01",
+                  table().QualifiedName())
+          .Remedy("Rename one of them.");
+    }
+    // Hive looks for a row's delete only in the file that has the number of the row's bucket.
+    const int32_t bucket = acid::UnpackBucket(key.bucket);
+    const auto [entry, is_new] = index.try_emplace({found->second, bucket}, files.size());
+    if (is_new) files.push_back({.partition = found->second, .bucket = bucket});
+    rows.deleted |= rows.updated;
+    files[entry->second].rows[{key.write, key.bucket}] = std::move(rows.deleted);
+  }
+  removed_ = {};
+
+  const FormatOptions options = FormatOptionsFor(table(), nullptr, settings_);
+  ParallelFor(files.size(), [&](size_t i) {
+    const DirectorySyncBatch unsynced;  // the commit syncs the name that the file ends up with
+    File& file = files[i];
+    file.staged = acid::WriteDeletes(file.rows, file.bucket, id_.id, options,
+                                     file.partition->storage.location, files_.staging(), check);
+  });
+  std::map<const Partition*, std::vector<StagedFile>> folders;
+  for (File& file : files) folders[file.partition].push_back(std::move(file.staged));
+  for (auto& [partition, staged] : folders) {
+    write_.folders.push_back(acid::MakeFolder(partition->storage.location,
+                                              FolderOfKind(FolderKind::kDeleteDelta),
+                                              std::move(staged), files_.staging()));
+    write_.partitions.push_back({.partition = *partition, .deletes = true});
+  }
+}
+
+void AcidChange::Prepare(const std::function<void()>& check) {
+  files_.Prepare(check);
+  StageDeletes(check);
+}
+
+void AcidChange::RequireMutable(const Partition& partition) {
+  if (request_.kind != Kind::kAppend || !IsTrue(table().parameters, "immutable")) return;
+  const std::string& location = partition.storage.location;
+  if (ListPlainFiles(Choose(acid::ListFolders(location), transaction_.View(table()))).empty()) {
+    return;
+  }
+  throw Error(ErrorCode::kReadOnly, "{} is immutable, and already has rows at {}",
+              table().QualifiedName(), location)
+      .Remedy("INSERT OVERWRITE can replace them.");
+}
+
+void AcidChange::Commit() {
+  const bool overwrites = files_.Replaces();
+  for (const auto& [values, target] : files_.targets()) {
+    std::vector<StagedFile> files = NamedFiles(table(), target.output);
+    const bool inserts = !files.empty();
+    if (inserts && target.output.rows) RequireMutable(target.partition);
+    if (inserts || overwrites) {
+      write_.folders.push_back(
+          acid::MakeFolder(target.partition.storage.location,
+                           FolderOfKind(overwrites ? FolderKind::kBase : FolderKind::kDelta),
+                           std::move(files), files_.staging()));
+    } else if (values.empty()) {
+      continue;
+    }
+    write_.partitions.push_back(
+        {.partition = target.partition, .inserts = inserts, .overwrites = overwrites});
+  }
+  if (request_.kind == Kind::kCreate) return Create();
+  write_.depends_on_absent_rows = request_.kind == Kind::kMerge;
+  if (const std::optional<BatchId>& batch = request_.batch) {
+    write_.batch = StreamBatch{table().QualifiedName(), batch->writer, last_batch_, batch->number};
+  }
+  transaction_.AddWrite(table(), std::move(write_));
+}
+
+void AcidChange::Create() {
+  const std::string& location = table().storage.location;
+  FileSystem& file_system = FileSystem::For(location);
+  const std::string marker = JoinPath(location, kUnfinishedMarker);
+  std::vector<Partition> partitions;
+  for (const Transaction::PartitionWrite& part : write_.partitions) {
+    if (!part.partition.values.empty()) partitions.push_back(part.partition);
+  }
+  try {
+    catalog_.Atomically([&] {
+      RemoveMarkedFolders(location, catalog_);
+      catalog_.CreateTable(table());
+      catalog_.PutPartitions(table(), partitions);
+      if (!ListDataFiles(location).empty()) {
+        throw Error(ErrorCode::kSemantic, "Cannot create {}, because {} already holds files",
+                    table().QualifiedName(), location);
+      }
+      AdoptFiles(table(), partitions, catalog_);
+      if (!table().temporary) catalog_.transactions().SeedIds(table().QualifiedName(), id_.id, 0);
+      file_system.CreateDirectories(marker);
+      DirectorySyncBatch syncs;
+      std::vector<std::string> placed;
+      acid::PlaceFolders(write_.folders, placed);
+      syncs.Flush();
+    });
+  } catch (const Error&) {
+    RemoveUnfinishedTable(location, catalog_);
+    throw;
+  }
+  files_.KeepLocation();
+  try {
+    file_system.Remove(marker);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it means nothing in a table's folder.
+  }
+}
+
+void RemoveUnfinishedTable(const std::string& location, Catalog& catalog) {
+  if (!FileSystem::For(location).Stat(JoinPath(location, kUnfinishedMarker))) return;
+  catalog.Atomically([&] { RemoveMarkedFolders(location, catalog); });
+}
+
+std::unique_ptr<TableChange> BeginAcidChange(const Table& table, const ChangeRequest& request,
+                                             Catalog& catalog, Transaction& transaction,
+                                             const Settings& settings) {
+  return std::make_unique<AcidChange>(table, request, catalog, transaction, settings);
 }
 
 }  // namespace skep

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "tables/acid/acid_table.h"
 #include "tables/acid/partition.h"
+#include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/path_snapshot.h"
+#include "tables/transaction.h"
 
 namespace skep {
 namespace {
@@ -41,7 +44,43 @@ Schema NewestSchema(const std::vector<acid::DataFile>& files) {
   return newest == files.end() ? Schema() : acid::OpenBucketFile(newest->file)->schema();
 }
 
+std::vector<Split> SplitsOf(std::vector<acid::DataFile> files) {
+  std::vector<Split> splits;
+  splits.reserve(files.size());
+  for (acid::DataFile& data : files) {
+    splits.push_back({.file = std::move(data.file.status),
+                      .readable_bytes = data.file.readable_bytes,
+                      .deleted = std::move(data.deleted),
+                      .row_ids = std::move(data.row_ids)});
+  }
+  return splits;
+}
+
 }  // namespace
+
+Table ForReading(Table table) {
+  if (IsFullAcid(table)) table.parameters.try_emplace("orc.force.positional.evolution", "true");
+  return table;
+}
+
+std::shared_ptr<const Snapshot> OpenAcidTable(const Table& table, Transaction& transaction,
+                                              const Settings& settings) {
+  const bool is_full = IsFullAcid(table);
+  auto list = [is_full, &transaction,
+               visibility = transaction.View(table)](const Partition& partition) {
+    const acid::Listing chosen = Choose(acid::ListFolders(partition.storage.location), visibility);
+    std::vector<Split> splits;
+    if (is_full) {
+      splits = SplitsOf(ListFiles(chosen, visibility.writes).data);
+    } else {
+      for (FileStatus& file : ListPlainFiles(chosen)) splits.push_back({.file = std::move(file)});
+    }
+    transaction.RequireNotAborted();
+    return splits;
+  };
+  return OpenPartitions(ForReading(table), transaction.Partitions(table), settings,
+                        {.list = std::move(list), .has_row_ids = is_full});
+}
 
 bool IsAcidDirectory(std::string_view path) {
   FileSystem& files = FileSystem::For(path);
@@ -65,14 +104,7 @@ std::shared_ptr<const Snapshot> OpenAcidPath(std::string_view path, const Settin
   }
   layout.options.declared = layout.stored;
 
-  std::vector<Split> splits;
-  splits.reserve(files.size());
-  for (acid::DataFile& data : files) {
-    splits.push_back({.file = std::move(data.file.status),
-                      .readable_bytes = data.file.readable_bytes,
-                      .deleted = std::move(data.deleted)});
-  }
-  return PartitionByFolders(root, std::move(splits), std::move(layout), settings);
+  return PartitionByFolders(root, SplitsOf(std::move(files)), std::move(layout), settings);
 }
 
 }  // namespace skep

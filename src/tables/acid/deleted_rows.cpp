@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <limits>
-#include <roaring/roaring64map.hh>
 
 #include "common/error.h"
+#include "common/parallel.h"
 
 namespace skep::acid {
 namespace {
@@ -12,38 +12,66 @@ namespace {
 using orc_format::OrcFile;
 using roaring::Roaring64Map;
 
-void AddDeletes(const OrcFile& file, const ValidIds& writes, DeleteEvents::ByWriter& events) {
+const OrcFile& AsOrc(const FileReader& file) {
+  if (const auto* orc = dynamic_cast<const OrcFile*>(&file)) return *orc;
+  throw Error(ErrorCode::kInternal, "A full ACID table has a file that is not ORC");
+}
+
+// Adds to a bitmap many values at a time, which is far quicker than one by one.
+class BitmapFiller {
+ public:
+  void Target(Roaring64Map& bitmap) {
+    Flush();
+    bitmap_ = &bitmap;
+  }
+
+  void Add(uint64_t value) {
+    values_.push_back(value);
+    if (values_.size() == kMostValues) Flush();
+  }
+
+  void AddRange(int64_t first, int64_t count) {
+    constexpr int64_t kLongRange = 64;
+    if (count >= kLongRange) return bitmap_->addRange(first, first + count);
+    for (int64_t i = 0; i < count; ++i) Add(first + i);
+  }
+
+  void Flush() {
+    if (!values_.empty()) bitmap_->addMany(values_.size(), values_.data());
+    values_.clear();
+  }
+
+ private:
+  static constexpr size_t kMostValues = 4096;
+
+  Roaring64Map* bitmap_ = nullptr;
+  std::vector<uint64_t> values_;
+};
+
+DeleteEvents::ByWriter ReadDeletes(const OrcFile& file, const ValidIds& writes) {
   if (!file.IsAcid() && !file.sections().empty()) {
     throw Error(ErrorCode::kCorruptFile, "A file in a delete delta holds no ACID events");
   }
-  // Events are sorted by writer, so most runs have the writer of the one before.
-  auto writer = events.end();
+  DeleteEvents::ByWriter events;
+  BitmapFiller filler;
+  // Events are sorted by writer, so most runs are like the one before.
+  std::optional<WriterKey> writer;
+  std::optional<int64_t> committed;
   for (size_t section = 0; section < file.sections().size(); ++section) {
     ForEachEventRun(file, section, [&](const EventRun& run) {
-      if (!writes.IsCommitted(run.current_write)) return;
-      if (writer == events.end() || writer->first != run.writer) {
-        writer = events.try_emplace(run.writer).first;
-      }
-      for (int64_t i = 0; i < run.count; ++i) writer->second.push_back(run.first_row_id + i);
+      if (run.current_write != committed && !writes.IsCommitted(run.current_write)) return;
+      committed = run.current_write;
+      if (run.writer != writer) filler.Target(events[writer.emplace(run.writer)]);
+      filler.AddRange(run.first_row_id, run.count);
     });
   }
-}
-
-// Adds the positions of the run's deleted rows.
-void MarkDeleted(const DeleteEvents::ByWriter& events, const EventRun& run, Roaring64Map& rows) {
-  const auto writer = events.find(run.writer);
-  if (writer == events.end()) return;
-  const std::vector<int64_t>& row_ids = writer->second;
-  std::vector<uint64_t> positions;
-  for (auto id = std::ranges::lower_bound(row_ids, run.first_row_id);
-       id != row_ids.end() && *id - run.first_row_id < run.count; ++id) {
-    positions.push_back(run.first_position + (*id - run.first_row_id));
-  }
-  rows.addMany(positions.size(), positions.data());
+  filler.Flush();
+  return events;
 }
 
 // Whether the statistics allow that some event deletes a row of the section.
 bool MayDeleteFrom(const DeleteEvents::ByWriter& events, const OrcFile& file, size_t section) {
+  if (!file.IsAcid()) return !events.empty();
   const ColumnStatistics writes =
       file.Events().Statistics(section, orc_format::kOriginalTransaction);
   if (!writes.min || !writes.max) return !events.empty();
@@ -52,51 +80,100 @@ bool MayDeleteFrom(const DeleteEvents::ByWriter& events, const OrcFile& file, si
   return first != events.end() && first->first.write <= writes.max->integer();
 }
 
+// Walks the deleted row ids along with the runs of a file.
+class DeleteCursor {
+ public:
+  explicit DeleteCursor(const DeleteEvents::ByWriter& events) : events_(events) {}
+
+  // The deleted row ids of the run's writer, or null.
+  const Roaring64Map* Seek(const EventRun& run) {
+    if (run.writer != writer_ || run.first_row_id < passed_) {
+      writer_ = run.writer;
+      const auto found = events_.find(run.writer);
+      ids_ = found == events_.end() ? nullptr : &found->second;
+      if (ids_ != nullptr) {
+        next_.emplace(ids_->begin());
+        end_.emplace(ids_->end());
+      }
+    }
+    passed_ = run.first_row_id + run.count;
+    return ids_;
+  }
+
+  // After a Seek that found some.
+  void MarkPositions(const EventRun& run, BitmapFiller& positions) {
+    auto& next = *next_;      // NOLINT(bugprone-unchecked-optional-access)
+    const auto& end = *end_;  // NOLINT(bugprone-unchecked-optional-access)
+    const auto first = static_cast<uint64_t>(run.first_row_id);
+    if (next != end && *next < first) next.move_equalorlarger(first);
+    for (; next != end && *next - first < static_cast<uint64_t>(run.count); ++next) {
+      positions.Add(run.first_position + (*next - first));
+    }
+  }
+
+ private:
+  const DeleteEvents::ByWriter& events_;
+  std::optional<WriterKey> writer_;
+  int64_t passed_ = 0;
+  const Roaring64Map* ids_ = nullptr;
+  std::optional<Roaring64Map::const_iterator> next_;
+  std::optional<Roaring64Map::const_iterator> end_;
+};
+
 class HiddenRows final : public DeletedRows {
  public:
   explicit HiddenRows(RowFilter filter) : filter_(std::move(filter)) {}
 
   std::shared_ptr<const Roaring64Map> InSection(const FileReader& file,
                                                 size_t section) const override {
-    auto rows = std::make_shared<Roaring64Map>();
-    const auto* orc = dynamic_cast<const OrcFile*>(&file);
-    if (orc == nullptr)
-      throw Error(ErrorCode::kInternal, "An ACID table has a file that is not ORC");
-    if (orc->IsAcid()) {
-      MarkEvents(*orc, section, *rows);
-    } else if (filter_.deletes != nullptr) {
-      MarkPlainRows(file.sections()[section], *rows);
+    std::optional<DeleteCursor> deletes;
+    if (filter_.deletes && MayDeleteFrom(filter_.deletes->Get(), AsOrc(file), section)) {
+      deletes.emplace(filter_.deletes->Get());
     }
+    if (!deletes && filter_.writes == nullptr) return nullptr;
+
+    auto rows = std::make_shared<Roaring64Map>();
+    const Roaring64Map* same_as_ids = nullptr;
+    BitmapFiller filler;
+    filler.Target(*rows);
+    filter_.bucket->ForEachRun(filter_.file, file, section, [&](const EventRun& run) {
+      if (filter_.writes != nullptr && !filter_.writes->IsCommitted(run.current_write)) {
+        return filler.AddRange(run.first_position, run.count);
+      }
+      const Roaring64Map* ids = deletes ? deletes->Seek(run) : nullptr;
+      if (ids == nullptr) return;
+      if (run.count == file.sections()[section].rows && run.first_row_id == run.first_position) {
+        same_as_ids = ids;
+      } else {
+        deletes->MarkPositions(run, filler);
+      }
+    });
+    if (same_as_ids != nullptr) return {filter_.deletes, same_as_ids};
+    filler.Flush();
     return rows->isEmpty() ? nullptr : rows;
   }
 
  private:
-  void MarkEvents(const OrcFile& file, size_t section, Roaring64Map& rows) const {
-    const DeleteEvents::ByWriter* deletes = filter_.deletes ? &filter_.deletes->Get() : nullptr;
-    if (deletes != nullptr && !MayDeleteFrom(*deletes, file, section)) deletes = nullptr;
-    if (deletes == nullptr && filter_.writes == nullptr) return;
-    ForEachEventRun(file, section, [&](const EventRun& run) {
-      if (filter_.writes != nullptr && !filter_.writes->IsCommitted(run.current_write)) {
-        rows.addRange(run.first_position, run.first_position + run.count);
-      } else if (deletes != nullptr) {
-        MarkDeleted(*deletes, run, rows);
-      }
-    });
-  }
-
-  void MarkPlainRows(const Section& section, Roaring64Map& rows) const {
-    const DeleteEvents::ByWriter& deletes = filter_.deletes->Get();
-    const BucketFiles& bucket = *filter_.bucket;
-    if (!deletes.contains(bucket.writer())) return;
-    MarkDeleted(deletes,
-                {.first_position = section.first_row,
-                 .count = section.rows.value_or(0),
-                 .writer = bucket.writer(),
-                 .first_row_id = bucket.FirstRowId(filter_.file) + section.first_row},
-                rows);
-  }
-
   RowFilter filter_;
+};
+
+class FileRowIds final : public RowIds {
+ public:
+  FileRowIds(std::shared_ptr<const BucketFiles> bucket, size_t file)
+      : bucket_(std::move(bucket)), file_(file) {}
+
+  std::vector<Run> InSection(const FileReader& file, size_t section) const override {
+    std::vector<Run> runs;
+    bucket_->ForEachRun(file_, file, section, [&](const EventRun& run) {
+      runs.push_back(
+          {run.first_position, run.count, {run.writer.write, run.writer.bucket, run.first_row_id}});
+    });
+    return runs;
+  }
+
+ private:
+  std::shared_ptr<const BucketFiles> bucket_;
+  size_t file_;
 };
 
 }  // namespace
@@ -111,24 +188,25 @@ const DeleteEvents::ByWriter& DeleteEvents::Get() const {
 }
 
 DeleteEvents::ByWriter DeleteEvents::Load() const {
-  ByWriter events;
-  for (const BucketFile& file : files_) {
-    const std::shared_ptr<const OrcFile> reader = OpenBucketFile(file);
+  ByWriter all;
+  std::mutex mutex;
+  ParallelFor(files_.size(), [&](size_t index) {
+    const std::shared_ptr<const OrcFile> reader = OpenBucketFile(files_[index]);
+    ByWriter events;
     try {
-      AddDeletes(*reader, *writes_, events);
+      events = ReadDeletes(*reader, *writes_);
     } catch (Error& error) {
-      error.In("file " + file.status.path);
+      error.In("file " + files_[index].status.path);
       throw;
     }
-  }
-  for (auto& [writer, row_ids] : events) {
-    // A merge sort, which is quick on the few sorted runs that the files give.
-    if (!std::ranges::is_sorted(row_ids)) std::ranges::stable_sort(row_ids);
-  }
-  return events;
+    const std::scoped_lock lock(mutex);
+    all.merge(events);
+    for (const auto& [writer, row_ids] : events) all[writer] |= row_ids;
+  });
+  return all;
 }
 
-BucketFiles::BucketFiles(std::vector<BucketFile> files, WriterKey writer)
+BucketFiles::BucketFiles(std::vector<BucketFile> files, std::optional<WriterKey> writer)
     : files_(std::move(files)), writer_(writer) {}
 
 int64_t BucketFiles::FirstRowId(size_t file) const {
@@ -142,8 +220,30 @@ int64_t BucketFiles::FirstRowId(size_t file) const {
   return first_row_ids_[file];
 }
 
+void BucketFiles::ForEachRun(size_t file, const FileReader& reader, size_t section,
+                             const std::function<void(const EventRun&)>& visit) const {
+  if (!writer_) RefuseFileWithoutBucket(files_[file]);
+  if (AsOrc(reader).IsAcid()) return ForEachEventRun(AsOrc(reader), section, visit);
+  const Section& rows = reader.sections()[section];
+  visit({.first_position = rows.first_row,
+         .count = rows.rows.value_or(0),
+         .writer = *writer_,
+         .first_row_id = FirstRowId(file) + rows.first_row,
+         .current_write = writer_->write});
+}
+
 std::shared_ptr<const DeletedRows> MakeDeletedRows(RowFilter filter) {
   return std::make_shared<HiddenRows>(std::move(filter));
+}
+
+std::shared_ptr<const RowIds> MakeRowIds(std::shared_ptr<const BucketFiles> bucket, size_t file) {
+  return std::make_shared<FileRowIds>(std::move(bucket), file);
+}
+
+void RefuseFileWithoutBucket(const BucketFile& file) {
+  throw Error(ErrorCode::kCorruptFile,
+              "The name of {} gives no bucket number, so its rows cannot be identified",
+              file.status.path);
 }
 
 }  // namespace skep::acid

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <roaring/roaring64map.hh>
 #include <vector>
 
 #include "tables/acid/events.h"
@@ -16,8 +17,8 @@ namespace skep::acid {
 // The committed delete events of one bucket, read on first use. Safe on any thread.
 class DeleteEvents {
  public:
-  // Ascending row ids.
-  using ByWriter = std::map<WriterKey, std::vector<int64_t>>;
+  // Row ids.
+  using ByWriter = std::map<WriterKey, roaring::Roaring64Map>;
 
   DeleteEvents(std::vector<BucketFile> files, std::shared_ptr<const ValidIds> writes);
 
@@ -36,15 +37,19 @@ class DeleteEvents {
 // through all of them in order (OrcRawRecordMerger). Safe on any thread.
 class BucketFiles {
  public:
-  BucketFiles(std::vector<BucketFile> files, WriterKey writer);
+  // There is no writer if the files' names give no bucket.
+  BucketFiles(std::vector<BucketFile> files, std::optional<WriterKey> writer);
 
   const std::vector<BucketFile>& files() const { return files_; }
-  const WriterKey& writer() const { return writer_; }
-  int64_t FirstRowId(size_t file) const;
+  // `reader` is that of the file with this index.
+  void ForEachRun(size_t file, const FileReader& reader, size_t section,
+                  const std::function<void(const EventRun&)>& visit) const;
 
  private:
+  int64_t FirstRowId(size_t file) const;
+
   std::vector<BucketFile> files_;
-  WriterKey writer_;
+  std::optional<WriterKey> writer_;
   mutable std::mutex mutex_;
   mutable std::vector<int64_t> first_row_ids_ = {0};  // of the files counted so far
 };
@@ -59,5 +64,9 @@ struct RowFilter {
 };
 
 std::shared_ptr<const DeletedRows> MakeDeletedRows(RowFilter filter);
+std::shared_ptr<const RowIds> MakeRowIds(std::shared_ptr<const BucketFiles> bucket, size_t file);
+
+// For a file that had to have one.
+[[noreturn]] void RefuseFileWithoutBucket(const BucketFile& file);
 
 }  // namespace skep::acid

@@ -1,5 +1,6 @@
 #include "tables/acid/events.h"
 
+#include <array>
 #include <limits>
 
 #include "common/error.h"
@@ -12,6 +13,11 @@ namespace {
 using duckdb::FlatVector;
 using orc_format::EventColumn;
 
+void CheckRowId(int64_t row_id) {
+  if (row_id >= 0 && row_id <= std::numeric_limits<int64_t>::max() / 2) return;
+  throw Error(ErrorCode::kCorruptFile, "An ACID event has the row id {}", row_id);
+}
+
 void VisitRuns(const DataChunk& events, Batch batch,
                const std::function<void(const EventRun&)>& visit) {
   const auto* operations = FlatVector::GetData<int32_t>(events.data[EventColumn::kOperation]);
@@ -21,9 +27,7 @@ void VisitRuns(const DataChunk& events, Batch batch,
   const auto* currents =
       FlatVector::GetData<int64_t>(events.data[EventColumn::kCurrentTransaction]);
   for (size_t first = 0, end = 1; first < batch.rows; first = end++) {
-    if (row_ids[first] < 0 || row_ids[first] > std::numeric_limits<int64_t>::max() / 2) {
-      throw Error(ErrorCode::kCorruptFile, "An ACID event has the row id {}", row_ids[first]);
-    }
+    CheckRowId(row_ids[first]);
     while (end < batch.rows && row_ids[end] == row_ids[end - 1] + 1 &&
            writes[end] == writes[first] && buckets[end] == buckets[first] &&
            currents[end] == currents[first] && operations[end] == operations[first]) {
@@ -38,14 +42,41 @@ void VisitRuns(const DataChunk& events, Batch batch,
   }
 }
 
+// The rows of one writer have distinct, ascending ids. So if the statistics leave no room for a
+// gap, as in any file that has not been compacted, no event needs to be read.
+std::optional<EventRun> OnlyRun(const orc_format::OrcFile& events, size_t section) {
+  std::array<int64_t, orc_format::kEventColumnCount> lowest{};
+  const Section& rows = events.sections()[section];
+  for (size_t column = 0; column < lowest.size(); ++column) {
+    const ColumnStatistics statistics = events.Statistics(section, column);
+    if (!statistics.min || !statistics.max || statistics.may_have_null) return std::nullopt;
+    lowest[column] = statistics.min->integer();
+    const Int128 spread = Int128{statistics.max->integer()} - lowest[column];
+    if (spread != (column == EventColumn::kRowId ? rows.rows.value_or(0) - 1 : 0)) {
+      return std::nullopt;
+    }
+  }
+  if (lowest[EventColumn::kOperation] != static_cast<int64_t>(Operation::kInsert)) {
+    return std::nullopt;
+  }
+  CheckRowId(lowest[EventColumn::kRowId]);
+  return EventRun{.first_position = rows.first_row,
+                  .count = rows.rows.value_or(0),
+                  .writer = {lowest[EventColumn::kOriginalTransaction],
+                             static_cast<int32_t>(lowest[EventColumn::kBucket])},
+                  .first_row_id = lowest[EventColumn::kRowId],
+                  .current_write = lowest[EventColumn::kCurrentTransaction]};
+}
+
 }  // namespace
 
-std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file) {
+std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file,
+                                                          const FormatOptions& options) {
   const std::string& path = file.status.path;
   std::shared_ptr<const InputFile> input = FileSystem::For(path).Open(path);
   if (file.readable_bytes) input = FilePrefix(std::move(input), *file.readable_bytes);
   try {
-    return std::make_shared<orc_format::OrcFile>(std::move(input), FormatOptions{});
+    return std::make_shared<orc_format::OrcFile>(std::move(input), options);
   } catch (Error& error) {
     error.In("file " + path);
     throw;
@@ -55,6 +86,7 @@ std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file
 void ForEachEventRun(const orc_format::OrcFile& file, size_t section,
                      const std::function<void(const EventRun&)>& visit) {
   const orc_format::OrcFile events = file.Events();
+  if (const std::optional<EventRun> run = OnlyRun(events, section)) return visit(*run);
   std::vector<ColumnRequest> requests;
   duckdb::vector<duckdb::LogicalType> types;
   for (const Field& field : events.schema()) {

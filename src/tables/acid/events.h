@@ -16,7 +16,8 @@ struct BucketFile {
   std::optional<int64_t> readable_bytes;  // as in Split
 };
 
-std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file);
+std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file,
+                                                          const FormatOptions& options = {});
 
 // The part of a row's identity that one writer's rows share; a row id completes it.
 struct WriterKey {

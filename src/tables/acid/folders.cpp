@@ -23,16 +23,11 @@ bool RemovePrefix(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
-size_t CountBetween(const std::set<int64_t>& ids, int64_t first, int64_t last) {
-  return std::distance(ids.lower_bound(first), ids.upper_bound(last));
-}
-
 // A compacted base holds every earlier write, so none of them may still be open. The base of an
 // overwrite holds only its own.
 bool IsUsable(const Folder& base, const ValidIds& writes) {
   if (!base.compaction) return writes.IsCommitted(base.last_write);
-  return base.last_write <= writes.high_water_mark &&
-         (writes.open.empty() || base.last_write < *writes.open.begin());
+  return base.last_write <= writes.LastSettled();
 }
 
 std::optional<Folder> ChooseBase(const std::vector<Folder>& bases, const ValidIds& writes) {
@@ -68,17 +63,6 @@ bool Complements(const Folder& kept, const Folder& next) {
 
 }  // namespace
 
-bool ValidIds::AllCommitted(int64_t first, int64_t last) const {
-  return last <= high_water_mark && CountBetween(open, first, last) == 0 &&
-         CountBetween(aborted, first, last) == 0;
-}
-
-bool ValidIds::AnyCommitted(int64_t first, int64_t last) const {
-  last = std::min(last, high_water_mark);
-  return first <= last && CountBetween(open, first, last) + CountBetween(aborted, first, last) <=
-                              static_cast<uint64_t>(last) - static_cast<uint64_t>(first);
-}
-
 std::optional<Folder> ParseFolder(std::string_view name) {
   Folder folder{.name = std::string(name)};
   if (RemovePrefix(name, "delta_")) {
@@ -109,6 +93,26 @@ std::optional<Folder> ParseFolder(std::string_view name) {
   return folder;
 }
 
+std::string FolderName(const Folder& folder) {
+  std::string name =
+      folder.kind == Folder::Kind::kBase
+          ? fmt::format("base_{:07}", folder.last_write)
+          : fmt::format("{}delta_{:07}_{:07}", folder.kind == Folder::Kind::kDelta ? "" : "delete_",
+                        folder.first_write, folder.last_write);
+  if (folder.statement) name += fmt::format("_{:04}", *folder.statement);
+  if (folder.compaction) name += fmt::format("_v{:07}", *folder.compaction);
+  return name;
+}
+
+bool IsWrittenLikeFolder(std::string_view name) {
+  // The ids of a converted table start at ten million, which is below any date.
+  constexpr int64_t kFirstDate = 19'000'101;
+  const std::optional<Folder> folder = ParseFolder(name);
+  if (!folder || FolderName(*folder) != name) return false;
+  return folder->kind != Folder::Kind::kBase || folder->compaction ||
+         folder->last_write < kFirstDate;
+}
+
 FolderChoice ChooseFolders(std::vector<Folder> folders, const Visibility& visibility) {
   std::vector<Folder> bases;
   std::vector<Folder> deltas;
@@ -132,8 +136,22 @@ FolderChoice ChooseFolders(std::vector<Folder> folders, const Visibility& visibi
   return choice;
 }
 
+bool IsSettled(const Folder& folder, const Visibility& oldest) {
+  if (folder.compaction && !oldest.transactions.IsCommitted(*folder.compaction)) return false;
+  const std::set<int64_t>& open = oldest.writes.open;
+  return folder.last_write <= oldest.writes.high_water_mark &&
+         open.lower_bound(folder.first_write) == open.upper_bound(folder.last_write);
+}
+
+bool IsAborted(const Folder& folder, const Visibility& visibility) {
+  if (folder.compaction) return visibility.transactions.aborted.contains(*folder.compaction);
+  return IsSettled(folder, visibility) &&
+         !visibility.writes.AnyCommitted(folder.first_write, folder.last_write);
+}
+
+std::string BucketFileName(int32_t bucket) { return fmt::format("bucket_{:05}", bucket); }
+
 std::optional<int32_t> BucketOfFile(std::string_view name) {
-  constexpr int64_t kMaxBucket = 4095;
   RemovePrefix(name, "bucket_");
   const std::optional<int64_t> number = ParseNumber(name.substr(0, name.find('_')));
   if (!number || *number < 0 || *number > kMaxBucket) return std::nullopt;

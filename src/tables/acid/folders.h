@@ -1,32 +1,18 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "catalog/valid_ids.h"
+
 // Which folders of a transactional table or partition a snapshot reads. No I/O happens here.
 namespace skep::acid {
 
-// The state of a sequence of ids at one moment. By default every id has committed.
-struct ValidIds {
-  int64_t high_water_mark = std::numeric_limits<int64_t>::max();
-  std::set<int64_t> open;
-  std::set<int64_t> aborted;
-
-  bool IsCommitted(int64_t id) const { return AllCommitted(id, id); }
-  // Both ends count.
-  bool AllCommitted(int64_t first, int64_t last) const;
-  bool AnyCommitted(int64_t first, int64_t last) const;
-};
-
-struct Visibility {
-  ValidIds writes;        // the table's write ids
-  ValidIds transactions;  // the warehouse's, for the folders of compactions
-};
+inline constexpr int32_t kMaxBucket = 4095;
+inline constexpr int32_t kMaxStatement = 4095;
 
 struct Folder {
   enum class Kind : uint8_t { kBase, kDelta, kDeleteDelta };
@@ -44,6 +30,13 @@ struct Folder {
 // an optional _vT.
 std::optional<Folder> ParseFolder(std::string_view name);
 
+// As Hive writes it; `folder.name` is not used.
+std::string FolderName(const Folder& folder);
+
+// Whether a folder that no catalog calls transactional is Hive's by its name, and is not a user's
+// base_1 or base_20240101.
+bool IsWrittenLikeFolder(std::string_view name);
+
 struct FolderChoice {
   // Original files, from before the table was transactional, count only when there is none.
   std::optional<Folder> base;
@@ -55,12 +48,23 @@ struct FolderChoice {
 // snapshot needs.
 FolderChoice ChooseFolders(std::vector<Folder> folders, const Visibility& visibility);
 
+// Whether nobody can need the folder again, unless it is chosen for the oldest snapshot in use.
+bool IsSettled(const Folder& folder, const Visibility& oldest);
+// Whether all that it holds has been aborted.
+bool IsAborted(const Folder& folder, const Visibility& visibility);
+
+std::string BucketFileName(int32_t bucket);
 // The number in bucket_00003, bucket_00003_1, 000003_0 or 000003_0_copy_1.
 std::optional<int32_t> BucketOfFile(std::string_view name);
 
 // The `bucket` column's value (BucketCodec.V1).
 constexpr int32_t PackBucket(int32_t bucket, int32_t statement) {
   return 1 << 29 | bucket << 16 | statement;
+}
+
+// Version 0 of the value is the bare number.
+constexpr int32_t UnpackBucket(int32_t packed) {
+  return packed >> 29 == 0 ? packed : packed >> 16 & kMaxBucket;
 }
 
 }  // namespace skep::acid

@@ -63,111 +63,123 @@ void RequireOnlyInserts(const BucketFile& delta) {
   }
 }
 
-class PartitionLister {
- public:
-  PartitionLister(std::string_view path, const Visibility& visibility)
-      : path_(path), writes_(std::make_shared<ValidIds>(visibility.writes)) {
-    std::vector<Folder> folders;
-    for (FileStatus& entry : FileSystem::For(path).List(path)) {
-      const std::string_view name = BaseName(entry.path);
-      if (IsHiddenName(name)) continue;
-      if (auto folder = entry.is_directory ? ParseFolder(name) : std::nullopt) {
-        folders.push_back(std::move(*folder));
-      } else {
-        originals_.push_back(std::move(entry));
-      }
-    }
-    choice_ = ChooseFolders(std::move(folders), visibility);
+std::vector<FileStatus> OriginalFiles(const Listing& listing) {
+  std::vector<FileStatus> files;
+  for (const FileStatus& entry : listing.originals) {
+    const auto found = entry.is_directory ? ListDataFiles(entry.path) : std::vector{entry};
+    files.insert(files.end(), found.begin(), found.end());
   }
+  std::ranges::sort(files, {}, &FileStatus::path);
+  return files;
+}
 
-  std::vector<DataFile> List() && {
-    FindDeletes();
-    if (choice_.base) {
-      AddFolder(*choice_.base, FilesOf(*choice_.base));
-    } else {
-      AddFolder({}, OriginalFiles());
-    }
-    const size_t first_delta = files_.size();
-    for (const Folder& delta : choice_.deltas) {
-      if (delta.kind == Folder::Kind::kDelta) AddFolder(delta, FilesOf(delta));
-    }
-    ParallelFor(files_.size() - first_delta,
-                [&](size_t index) { RequireOnlyInserts(files_[first_delta + index].file); });
-    return std::move(files_);
+// A chosen folder that has gone must fail the read, where ListDataFiles would take it for empty.
+std::vector<FileStatus> FilesOf(const Listing& listing, const Folder& folder) {
+  const std::string path = JoinPath(listing.path, folder.name);
+  std::vector<FileStatus> files = ListDataFiles(path);
+  if (files.empty() && !FileSystem::For(path).Stat(path)) {
+    throw Error(ErrorCode::kFileNotFound, "{} was removed while it was being read", path);
   }
+  return files;
+}
 
- private:
-  std::vector<FileStatus> FilesOf(const Folder& folder) const {
-    return ListDataFiles(JoinPath(path_, folder.name));
-  }
-
-  std::vector<FileStatus> OriginalFiles() const {
-    std::vector<FileStatus> files;
-    for (const FileStatus& entry : originals_) {
-      const auto found = entry.is_directory ? ListDataFiles(entry.path) : std::vector{entry};
-      files.insert(files.end(), found.begin(), found.end());
-    }
-    std::ranges::sort(files, {}, &FileStatus::path);
-    return files;
-  }
-
-  void FindDeletes() {
-    FilesByBucket buckets;
-    for (const Folder& delta : choice_.deltas) {
-      if (delta.kind == Folder::Kind::kDeleteDelta) AddFiles(FilesOf(delta), buckets);
-    }
-    for (auto& [bucket, files] : buckets) {
-      const auto number = RequireBucket(bucket, files);
-      deletes_[number] = std::make_shared<DeleteEvents>(std::move(files), writes_);
-    }
-  }
-
-  static int32_t RequireBucket(std::optional<int32_t> bucket,
-                               const std::vector<BucketFile>& files) {
-    if (bucket) return *bucket;
-    throw Error(ErrorCode::kCorruptFile,
-                "The name of {} gives no bucket number, so deletes cannot be matched to rows",
-                files.front().status.path);
-  }
-
-  void AddFolder(const Folder& folder, const std::vector<FileStatus>& listing) {
-    FilesByBucket buckets;
-    AddFiles(listing, buckets);
-    for (auto& [bucket, files] : buckets) {
-      const int32_t number = deletes_.empty() ? 0 : RequireBucket(bucket, files);
-      const WriterKey writer{
-          folder.first_write,
-          PackBucket(number, static_cast<int32_t>(folder.statement.value_or(0)))};
-      RowFilter filter{.bucket = std::make_shared<BucketFiles>(std::move(files), writer)};
+void AddFolder(const Folder& folder, const std::vector<FileStatus>& listing,
+               const std::shared_ptr<const ValidIds>& writes, PartitionFiles& out) {
+  FilesByBucket buckets;
+  AddFiles(listing, buckets);
+  const bool is_delta = folder.kind == Folder::Kind::kDelta;
+  for (auto& [bucket, files] : buckets) {
+    if (!bucket && !out.deletes.empty()) RefuseFileWithoutBucket(files.front());
+    std::optional<WriterKey> writer;
+    RowFilter filter;
+    if (bucket) {
+      writer = WriterKey{folder.first_write,
+                         PackBucket(*bucket, static_cast<int32_t>(folder.statement.value_or(0)))};
       // Hive, too, looks for a row's delete only in the files numbered like its own.
-      if (const auto found = deletes_.find(number); found != deletes_.end()) {
+      if (const auto found = out.deletes.find(*bucket); found != out.deletes.end()) {
         filter.deletes = found->second;
       }
-      if (folder.kind == Folder::Kind::kDelta &&
-          !writes_->AllCommitted(folder.first_write, folder.last_write)) {
-        filter.writes = writes_;
-      }
-      const bool may_hide_rows = filter.deletes != nullptr || filter.writes != nullptr;
-      for (const BucketFile& file : filter.bucket->files()) {
-        files_.push_back(
-            {file, folder.last_write, may_hide_rows ? MakeDeletedRows(filter) : nullptr});
-        ++filter.file;
-      }
+    }
+    filter.bucket = std::make_shared<BucketFiles>(std::move(files), writer);
+    if (is_delta && !writes->AllCommitted(folder.first_write, folder.last_write)) {
+      filter.writes = writes;
+    }
+    const bool may_hide_rows = filter.deletes != nullptr || filter.writes != nullptr;
+    for (const BucketFile& file : filter.bucket->files()) {
+      out.data.push_back({.file = file,
+                          .bucket = bucket,
+                          .last_write = folder.last_write,
+                          .in_delta = is_delta,
+                          .deleted = may_hide_rows ? MakeDeletedRows(filter) : nullptr,
+                          .row_ids = MakeRowIds(filter.bucket, filter.file)});
+      ++filter.file;
     }
   }
-
-  std::string path_;
-  std::shared_ptr<const ValidIds> writes_;
-  std::vector<FileStatus> originals_;  // files, and folders of them
-  FolderChoice choice_;
-  std::map<int32_t, std::shared_ptr<const DeleteEvents>> deletes_;
-  std::vector<DataFile> files_;
-};
+}
 
 }  // namespace
 
+Listing ListFolders(std::string_view path) {
+  Listing listing{.path = std::string(path)};
+  FileSystem& file_system = FileSystem::For(path);
+  if (!file_system.Stat(path)) return listing;
+  for (FileStatus& entry : file_system.List(path)) {
+    const std::string_view name = BaseName(entry.path);
+    if (IsHiddenName(name)) continue;
+    if (auto folder = entry.is_directory ? ParseFolder(name) : std::nullopt) {
+      listing.folders.push_back(std::move(*folder));
+    } else {
+      listing.originals.push_back(std::move(entry));
+    }
+  }
+  return listing;
+}
+
+Listing Choose(Listing listing, const Visibility& visibility) {
+  FolderChoice choice = ChooseFolders(std::move(listing.folders), visibility);
+  listing.folders = std::move(choice.deltas);
+  if (choice.base) {
+    listing.folders.insert(listing.folders.begin(), *std::move(choice.base));
+    listing.originals.clear();
+  }
+  return listing;
+}
+
+PartitionFiles ListFiles(const Listing& chosen, const ValidIds& writes) {
+  const auto shared_writes = std::make_shared<const ValidIds>(writes);
+  PartitionFiles files;
+  FilesByBucket deletes;
+  for (const Folder& folder : chosen.folders) {
+    if (folder.kind == Folder::Kind::kDeleteDelta) AddFiles(FilesOf(chosen, folder), deletes);
+  }
+  for (auto& [bucket, of_bucket] : deletes) {
+    if (!bucket) RefuseFileWithoutBucket(of_bucket.front());
+    files.deletes[*bucket] = std::make_shared<DeleteEvents>(std::move(of_bucket), shared_writes);
+  }
+  AddFolder({}, OriginalFiles(chosen), shared_writes, files);
+  for (const Folder& folder : chosen.folders) {
+    if (folder.kind == Folder::Kind::kDeleteDelta) continue;
+    AddFolder(folder, FilesOf(chosen, folder), shared_writes, files);
+  }
+  return files;
+}
+
+std::vector<FileStatus> ListPlainFiles(const Listing& chosen) {
+  std::vector<FileStatus> files = OriginalFiles(chosen);
+  for (const Folder& folder : chosen.folders) {
+    std::ranges::move(FilesOf(chosen, folder), std::back_inserter(files));
+  }
+  std::erase_if(files, [](const FileStatus& file) { return file.size == 0; });
+  return files;
+}
+
 std::vector<DataFile> ListPartition(std::string_view path, const Visibility& visibility) {
-  return PartitionLister(path, visibility).List();
+  std::vector<DataFile> files =
+      ListFiles(Choose(ListFolders(path), visibility), visibility.writes).data;
+  ParallelFor(files.size(), [&](size_t index) {
+    if (files[index].in_delta) RequireOnlyInserts(files[index].file);
+  });
+  return files;
 }
 
 }  // namespace skep::acid

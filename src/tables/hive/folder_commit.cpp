@@ -88,13 +88,12 @@ bool UndoCrash(std::string_view root) {
   return true;
 }
 
-// As Hive's Hive.mvFile names copies: the mark goes before the last extension.
+}  // namespace
+
 std::string CopyName(std::string_view name, size_t copy) {
   const size_t dot = std::min(name.rfind('.'), name.size());
   return fmt::format("{}_copy_{}{}", name.substr(0, dot), copy, name.substr(dot));
 }
-
-}  // namespace
 
 FolderCommit::FolderCommit(Staging& staging)
     : staging_(staging),

@@ -16,6 +16,9 @@ struct StagedFile {
   std::string name;
 };
 
+// As Hive's Hive.mvFile names copies: the mark goes before the last extension.
+std::string CopyName(std::string_view name, size_t copy);
+
 struct FolderChange {
   std::string folder;
   bool replace = false;  // whether the visible entries that it has now go away

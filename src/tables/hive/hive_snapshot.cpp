@@ -149,9 +149,8 @@ std::shared_ptr<const Snapshot> OpenPartitions(const Table& table,
 
 void RequirePlainTable(const Table& table) {
   if (IsTrue(table.parameters, "transactional")) {
-    throw Error(ErrorCode::kUnsupported, "Transactional tables, such as {}, are not supported",
-                table.QualifiedName())
-        .Remedy("A full ACID table can be queried by its path, as orc.`/path`.");
+    throw Error(ErrorCode::kUnsupported, "This is not supported for {}, which is transactional",
+                table.QualifiedName());
   }
   if (const auto handler = Lookup(table.parameters, "storage_handler")) {
     throw Error(ErrorCode::kUnsupported, "The storage handler {} of {} is not supported", *handler,

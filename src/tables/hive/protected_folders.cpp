@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "fs/glob.h"
+#include "tables/acid/folders.h"
 
 namespace skep {
 namespace {
@@ -15,35 +16,21 @@ bool HasEntry(std::string_view folder, std::string_view name) {
 
 bool HoldsDeltaLog(std::string_view folder) { return HasEntry(folder, "_delta_log"); }
 
-bool IsAcidFolderName(std::string_view name) {
-  constexpr size_t kWriteIdDigits = 7;
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{"base_", "delta_", "delete_delta_"},
-      [&](std::string_view prefix) {
-        if (!name.starts_with(prefix)) return false;
-        const std::string_view id = name.substr(prefix.size());
-        const size_t digits = std::min(id.find_first_not_of("0123456789"), id.size());
-        // A longer number may be a date, as in base_20240101, unless a second id follows it.
-        std::string_view rest = id.substr(digits);
-        if (!rest.starts_with('_')) return digits == kWriteIdDigits;
-        rest.remove_prefix(rest.starts_with("_v") ? 2 : 1);
-        return digits == kWriteIdDigits ||
-               (digits > kWriteIdDigits && rest.find_first_of("0123456789") == 0);
-      });
-}
-
 std::string DeltaTable(std::string_view root) { return fmt::format("the Delta table {}", root); }
 std::string AcidTable(std::string_view root) { return fmt::format("the ACID table {}", root); }
 
 // `folder` is a real path. Links are not followed, as deleting one leaves its target alone.
-std::optional<std::string> VersionedTableBelow(const std::string& folder) {
+std::optional<std::string> VersionedTableBelow(const std::string& folder, bool acid_counts) {
   for (const FileStatus& entry : FileSystem::For(folder).List(folder)) {
     if (!entry.is_directory) continue;
     if (BaseName(entry.path) == "_delta_log") return DeltaTable(folder);
-    if (IsAcidFolderName(BaseName(entry.path))) return AcidTable(folder);
+    if (acid::IsWrittenLikeFolder(BaseName(entry.path))) {
+      if (acid_counts) return AcidTable(folder);
+      continue;
+    }
     // A hidden folder may be another writer's, and be gone at any moment.
     if (BaseName(entry.path).starts_with('.') || RealPath(entry.path) != entry.path) continue;
-    if (auto found = VersionedTableBelow(entry.path)) return found;
+    if (auto found = VersionedTableBelow(entry.path, acid_counts)) return found;
   }
   return std::nullopt;
 }
@@ -54,15 +41,16 @@ std::optional<std::string> VersionedTableAround(std::string_view path) {
   const std::string real = RealPath(path);
   for (std::string_view folder = real; folder.size() > 1; folder = ParentPath(folder)) {
     if (HoldsDeltaLog(folder)) return DeltaTable(folder);
-    if (IsAcidFolderName(BaseName(folder))) return AcidTable(ParentPath(folder));
+    if (acid::IsWrittenLikeFolder(BaseName(folder))) return AcidTable(ParentPath(folder));
   }
   return std::nullopt;
 }
 
-std::optional<std::string> VersionedTableAt(std::string_view path) {
+std::optional<std::string> VersionedTableAt(std::string_view path, bool acid_counts) {
   if (auto around = VersionedTableAround(path)) return around;
   const std::optional<FileStatus> status = FileSystem::For(path).Stat(path);
-  return status && status->is_directory ? VersionedTableBelow(RealPath(path)) : std::nullopt;
+  return status && status->is_directory ? VersionedTableBelow(RealPath(path), acid_counts)
+                                        : std::nullopt;
 }
 
 std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog) {
@@ -106,7 +94,7 @@ void RefuseVersionedFiles(std::string_view location, std::span<const FileStatus>
   for (const FileStatus& file : files) {
     const std::string_view parent = ParentPath(file.path);
     if (parent == std::exchange(checked, parent)) continue;
-    if (parent.size() > location.size() && IsAcidFolderName(BaseName(parent)) &&
+    if (parent.size() > location.size() && acid::IsWrittenLikeFolder(BaseName(parent)) &&
         BaseName(file.path).starts_with("bucket_")) {
       throw Error(ErrorCode::kUnsupported, "{} holds the files of a transactional table", location)
           .Remedy(fmt::format("A full ACID table can be queried as orc.`{}`.", ParentPath(parent)));

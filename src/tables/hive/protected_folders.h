@@ -14,8 +14,8 @@ namespace skep {
 
 // The Delta or ACID table that `path` is, or is a part of.
 std::optional<std::string> VersionedTableAround(std::string_view path);
-// The same, or else one anywhere below `path`.
-std::optional<std::string> VersionedTableAt(std::string_view path);
+// The same, or else one anywhere below `path`, where ACID folders may be expected.
+std::optional<std::string> VersionedTableAt(std::string_view path, bool acid_counts = true);
 
 // A warehouse's catalog, a database, the home directory or the current one, at or below `folder`.
 std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog);

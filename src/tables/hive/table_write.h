@@ -65,6 +65,8 @@ class TableWrite final : public StagedWrite {
   std::string Warning() const override;
 
   const std::map<std::vector<std::string>, Target>& targets() const { return targets_; }
+  // For Mode::kCreate, once the table is in the catalog.
+  void KeepLocation() { remove_location_ = false; }
   Staging& staging() { return *staging_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:

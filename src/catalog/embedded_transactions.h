@@ -1,0 +1,37 @@
+#pragma once
+
+#include "catalog/transaction_store.h"
+
+namespace skep {
+
+// The transaction manager of the embedded catalog.
+class EmbeddedTransactions final : public TransactionManager {
+ public:
+  explicit EmbeddedTransactions(transaction_store::Access access) : access_(std::move(access)) {}
+
+  // The catalog calls these as a part of its own changes to transactional tables.
+  void AddTable(std::string_view table);
+  void RenameTable(std::string_view from, std::string_view to);
+  void DropTable(std::string_view table);
+
+  std::unique_ptr<TransactionHandle> NewTransaction(std::string user,
+                                                    std::chrono::milliseconds timeout) override;
+  std::vector<TransactionInfo> ListTransactions() override;
+  std::vector<LockInfo> ListLocks() override;
+  std::vector<CompactionInfo> ListCompactions(std::optional<std::string_view> table) override;
+  void AbortTransactions(std::span<const int64_t> ids) override;
+
+  void SeedIds(std::string_view table, int64_t write, int64_t transaction) override;
+  void MarkAltered(std::string_view table) override;
+  std::optional<int64_t> LastBatch(std::string_view table, std::string_view writer) override;
+
+  void RefuseCompaction(const CompactionInfo& compaction) override;
+  std::vector<std::string> TablesToClean() override;
+  Cleanup PlanCleanup(std::string_view table) override;
+  void FinishCleanup(std::string_view table, const Cleanup& cleanup) override;
+
+ private:
+  transaction_store::Access access_;
+};
+
+}  // namespace skep

@@ -1,0 +1,72 @@
+// What ALTER TABLE must do besides, for a table that is transactional or becomes so.
+#include <algorithm>
+
+#include "session/alteration.h"
+#include "session/definitions.h"
+#include "tables/acid/acid_table.h"
+#include "tables/hive/folder_commit.h"
+#include "tables/transaction.h"
+
+namespace skep {
+namespace {
+
+namespace alter = sql::alter;
+
+// As in Hive, whose older releases gave each original file a write id.
+constexpr int64_t kWriteIdAtConversion = 10'000'000;
+
+bool DecidesKind(std::string_view key) { return ToLower(key).starts_with("transactional"); }
+
+// Whether a transaction that is running could then miss its files, or misread them.
+bool DisturbsUsers(const alter::Action& action) {
+  if (const auto* set = std::get_if<alter::SetProperties>(&action)) {
+    return std::ranges::any_of(set->properties, [](const auto& entry) {
+      const auto& [key, value] = entry;
+      return DecidesKind(key);
+    });
+  }
+  if (const auto* unset = std::get_if<alter::UnsetProperties>(&action)) {
+    return std::ranges::any_of(unset->keys, DecidesKind);
+  }
+  return !IsAnyOf<alter::AddPartitions, alter::SetOwner, alter::Touch, alter::Concatenate,
+                  alter::SetColumnStatistics, alter::DropConstraint>(action);
+}
+
+void Convert(const Table& old, const Table& table, Catalog& catalog) {
+  if (!IsAcidTable(table) || IsFullAcid(old)) {
+    throw Error(ErrorCode::kSemantic, "{} is {}, which cannot be undone", old.QualifiedName(),
+                IsFullAcid(old) ? "a full ACID table" : "transactional")
+        .Remedy("CREATE TABLE AS SELECT can make a copy of another kind.");
+  }
+  SettleCommits(table.storage.location);
+  AdoptFiles(table, catalog.ListPartitions(table), catalog);
+  if (IsFullAcid(table) && !table.temporary) {
+    catalog.transactions().SeedIds(table.QualifiedName(), kWriteIdAtConversion, 0);
+  }
+}
+
+}  // namespace
+
+void LockIfTransactional(const sql::AlterTable& alter, const Context& context) {
+  const std::optional<Table> table = FindTable(alter.name, context);
+  if (table && IsAcidTable(*table) && DisturbsUsers(alter.action)) {
+    context.environment.transaction.LockForDdl({&*table, 1});
+  }
+}
+
+void FinishTransactional(const Table& old, const Alteration& alteration) {
+  const Context& context = alteration.context;
+  const Table& table = alteration.table;
+  const alter::Action& action = alteration.statement.action;
+  if (IsAcidTable(old) && DisturbsUsers(action) && !old.temporary) {
+    context.environment.transaction.RequireDdlLock(old);
+    context.catalog.transactions().MarkAltered(table.QualifiedName());
+  }
+  if (IsAcidTable(old) != IsAcidTable(table) || IsFullAcid(old) != IsFullAcid(table)) {
+    Convert(old, table, context.catalog);
+  } else if (std::holds_alternative<alter::SetLocation>(action)) {
+    AdoptFiles(table, alteration.partitions, context.catalog);
+  }
+}
+
+}  // namespace skep

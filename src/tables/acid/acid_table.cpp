@@ -1,0 +1,161 @@
+#include "tables/acid/acid_table.h"
+
+#include <algorithm>
+
+#include "catalog/transaction_manager.h"
+#include "common/error.h"
+#include "common/properties.h"
+#include "tables/acid/partition.h"
+#include "tables/delta/delta_snapshot.h"
+
+namespace skep {
+namespace {
+
+constexpr const char* kTransactional = "transactional";
+constexpr const char* kProperties = "transactional_properties";
+
+bool IsOrc(const Storage& storage) {
+  return storage.input_format.ends_with(".OrcInputFormat") &&
+         storage.output_format.ends_with(".OrcOutputFormat") &&
+         storage.serde.ends_with(".OrcSerde");
+}
+
+// Puts the key and its value in lower case. Of two spellings, the other one was given last.
+void Normalize(Properties& parameters, const char* key) {
+  const auto other = std::ranges::find_if(parameters, [&](const auto& entry) {
+    return entry.first != key && EqualsIgnoreCase(entry.first, key);
+  });
+  if (other != parameters.end()) {
+    parameters[key] = other->second;
+    parameters.erase(other);
+  }
+  if (const auto value = Lookup(parameters, key)) parameters[key] = ToLower(*value);
+}
+
+void RequireOwnFolder(const Table& table, const std::string& location, Catalog& catalog) {
+  for (const LocationUse& use : catalog.ListUses(location)) {
+    if (use.database == table.database && use.table == table.name) continue;
+    const bool is_inside = IsWithin(use.location, location);
+    const auto other = catalog.FindTable(use.database, use.table);
+    if (is_inside || (other && IsAcidTable(*other))) {
+      throw Error(ErrorCode::kSemantic, "The transactional table {} cannot share {} with {}{}{}",
+                  table.QualifiedName(), location, use.database, use.table.empty() ? "" : ".",
+                  use.table);
+    }
+  }
+}
+
+void RequireIdentifiableRows(const Table& table, const Storage& storage) {
+  const std::vector<acid::DataFile> files = acid::ListPartition(storage.location, {});
+  if (!files.empty() && !IsOrc(storage)) {
+    throw Error(ErrorCode::kSemantic, "{} cannot be a full ACID table, as {} is not stored as ORC",
+                table.QualifiedName(), storage.location);
+  }
+  for (const acid::DataFile& data : files) {
+    if (data.bucket) continue;
+    throw Error(ErrorCode::kSemantic,
+                "The full ACID table {} cannot have the file {}, whose name is not like 000000_0",
+                table.QualifiedName(), data.file.status.path)
+        .Remedy("Rename it, or rewrite the plain table with INSERT OVERWRITE.");
+  }
+}
+
+}  // namespace
+
+bool IsAcidTable(const Table& table) {
+  return IsTrue(table.parameters, kTransactional) && table.kind != TableKind::kView &&
+         !IsDeltaTable(table);
+}
+
+bool IsInsertOnly(const Table& table) {
+  return IsAcidTable(table) && Lookup(table.parameters, kProperties) == "insert_only";
+}
+
+// SemanticAnalyzer.validateAndAddDefaultProperties
+void ApplyTransactionalDefaults(Table& table, bool asked, const Settings& settings) {
+  Normalize(table.parameters, kTransactional);
+  if (table.parameters.contains(kTransactional)) return;
+  const bool takes_defaults = table.kind == TableKind::kManaged && !table.temporary &&
+                              !IsDeltaTable(table) &&
+                              !settings.GetBool("hive.create.as.external.legacy", false);
+  const bool as_acid =
+      asked || (takes_defaults && settings.GetBool("metastore.create.as.acid",
+                                                   settings.GetBool("hive.create.as.acid", false)));
+  const bool as_insert_only =
+      asked || (takes_defaults && settings.GetBool("hive.create.as.insert.only", false));
+  const bool is_full = as_acid && IsOrc(table.storage) && table.storage.sort_columns.empty();
+  if (!is_full && !as_insert_only) return;
+  table.parameters[kTransactional] = "true";
+  table.parameters.try_emplace(kProperties, is_full ? "default" : "insert_only");
+}
+
+void ValidateTransactional(Table& table) {
+  if (table.kind == TableKind::kView) return;
+  Normalize(table.parameters, kTransactional);
+  const auto refuse = [&](std::string_view reason) {
+    return Error(ErrorCode::kSemantic, "{} cannot be transactional: {}", table.QualifiedName(),
+                 reason);
+  };
+  const std::string_view value = Lookup(table.parameters, kTransactional).value_or("false");
+  if (value == "false") return;
+  if (value != "true") throw refuse("the property 'transactional' must be 'true' or 'false'");
+  Normalize(table.parameters, kProperties);
+  const std::string& kind = table.parameters.try_emplace(kProperties, "default").first->second;
+  if (kind != "default" && kind != "insert_only") {
+    throw refuse("'transactional_properties' must be 'default' or 'insert_only'");
+  }
+  if (table.parameters.contains("storage_handler") || IsDeltaTable(table)) {
+    throw refuse("it has a storage handler");
+  }
+  if (table.kind == TableKind::kExternal) throw refuse("it is an external table");
+  if (kind == "insert_only") return;
+  constexpr std::string_view kRemedy =
+      "With 'transactional_properties'='insert_only' it can be, without UPDATE, DELETE and MERGE.";
+  if (!IsOrc(table.storage)) throw refuse("a full ACID table is stored as ORC").Remedy(kRemedy);
+  if (!table.storage.sort_columns.empty()) {
+    throw refuse("a full ACID table cannot be SORTED BY").Remedy(kRemedy);
+  }
+  if (table.storage.bucket_count > acid::kMaxBucket + 1) {
+    throw refuse("a full ACID table has at most 4096 buckets").Remedy(kRemedy);
+  }
+}
+
+void AdoptFiles(const Table& table, std::span<const Partition> partitions, Catalog& catalog) {
+  if (!IsAcidTable(table)) return;
+  const Partition whole{.storage = table.storage};
+  if (table.partition_columns.empty()) partitions = {&whole, 1};
+  RequireOwnFolder(table, table.storage.location, catalog);
+  bool found = false;
+  int64_t last_write = 0;
+  int64_t last_transaction = 0;
+  for (const Partition& partition : partitions) {
+    const std::string& location = partition.storage.location;
+    if (!IsWithin(location, table.storage.location)) RequireOwnFolder(table, location, catalog);
+    const acid::Listing listing = acid::ListFolders(location);
+    if (listing.folders.empty() && listing.originals.empty()) continue;
+    found = true;
+    if (IsFullAcid(table)) RequireIdentifiableRows(table, partition.storage);
+    for (const acid::Folder& folder : listing.folders) {
+      if (folder.kind == acid::Folder::Kind::kDeleteDelta && IsInsertOnly(table)) {
+        throw Error(ErrorCode::kSemantic, "The insert-only table {} cannot have the deletes in {}",
+                    table.QualifiedName(), JoinPath(location, folder.name));
+      }
+      last_write = std::max(last_write, folder.last_write);
+      last_transaction = std::max(last_transaction, folder.compaction.value_or(0));
+    }
+  }
+  if (found && !table.temporary) {
+    catalog.transactions().SeedIds(table.QualifiedName(), last_write, last_transaction);
+  }
+}
+
+void RequireLoadable(const Table& table, const std::string& path) {
+  if (!IsFullAcid(table)) return;
+  const FileStatus status = FileSystem::For(path).Stat(path).value_or(FileStatus{.path = path});
+  if (status.size == 0 || !acid::OpenBucketFile({status})->IsAcid()) return;
+  throw Error(ErrorCode::kSemantic, "{} is a file of another ACID table, and cannot be loaded",
+              path)
+      .Remedy("INSERT ... SELECT * FROM orc.`/its/table` copies that table's rows.");
+}
+
+}  // namespace skep

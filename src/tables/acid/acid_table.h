@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "catalog/catalog.h"
+#include "common/settings.h"
+
+// What makes a table transactional, and what such a table must be like.
+namespace skep {
+
+// Full ACID or insert-only.
+bool IsAcidTable(const Table& table);
+bool IsInsertOnly(const Table& table);
+inline bool IsFullAcid(const Table& table) { return IsAcidTable(table) && !IsInsertOnly(table); }
+
+// For a new table whose parameters do not say: makes it transactional if the statement (`asked`) or
+// the settings want that, and full ACID if it can be.
+void ApplyTransactionalDefaults(Table& table, bool asked, const Settings& settings);
+
+// Spells the parameters as the metastore does, and refuses a table that cannot be what they say
+// (TransactionalValidationListener).
+void ValidateTransactional(Table& table);
+
+// Makes the files that are already in these partitions, or in the table if it has no partition
+// columns, its committed rows. Refuses files whose rows could not be told apart. The table must be
+// in the catalog, and this a part of Atomically. Does nothing unless the table is transactional.
+void AdoptFiles(const Table& table, std::span<const Partition> partitions, Catalog& catalog);
+
+// Throws unless a transactional table can have the file as it is.
+void RequireLoadable(const Table& table, const std::string& path);
+
+}  // namespace skep

@@ -1,0 +1,87 @@
+#include "tables/acid/cleaner.h"
+
+#include <algorithm>
+#include <set>
+
+#include "common/error.h"
+#include "tables/acid/partition.h"
+#include "tables/hive/partition_name.h"
+
+namespace skep::acid {
+namespace {
+
+void FindObsolete(const std::string& partition, const Visibility& oldest, Catalog& catalog,
+                  std::set<std::string>& paths) {
+  const Listing all = ListFolders(partition);
+  const Listing chosen = Choose(all, oldest);
+  std::set<std::string_view> needed;
+  for (const Folder& folder : chosen.folders) needed.insert(folder.name);
+  for (const Folder& folder : all.folders) {
+    if (!needed.contains(folder.name) && IsSettled(folder, oldest)) {
+      paths.insert(JoinPath(partition, folder.name));
+    }
+  }
+  if (!chosen.originals.empty()) return;
+  for (const FileStatus& original : all.originals) {
+    const auto is_inside = [&](const LocationUse& use) {
+      return IsWithin(use.location, original.path);
+    };
+    if (std::ranges::none_of(catalog.ListUses(original.path), is_inside))
+      paths.insert(original.path);
+  }
+}
+
+// It follows the folders, as the partition of an aborted write may never have entered the catalog.
+void FindAborted(const std::string& folder, const Visibility& visibility,
+                 std::set<std::string>& paths) {
+  FileSystem& file_system = FileSystem::For(folder);
+  if (!file_system.Stat(folder)) return;
+  for (FileStatus& entry : file_system.List(folder)) {
+    const std::string_view name = BaseName(entry.path);
+    if (!entry.is_directory) continue;
+    if (ParsePartitionFolder(name)) {
+      FindAborted(entry.path, visibility, paths);
+    } else if (const auto found = ParseFolder(name); found && IsAborted(*found, visibility)) {
+      paths.insert(std::move(entry.path));
+    }
+  }
+}
+
+std::optional<Partition> FindByName(const Table& table, std::string_view name, Catalog& catalog) {
+  if (name.empty()) return Partition{.storage = table.storage};
+  std::vector<std::string> values;
+  for (const std::string_view folder : SplitAt(name, '/')) {
+    values.push_back(ParsePartitionFolder(folder).value_or(PartitionFolder()).value);
+  }
+  return catalog.FindPartition(table, values);
+}
+
+}  // namespace
+
+void CleanTable(const Table& table, Catalog& catalog, Transaction& unused) {
+  if (!unused.TryLockForCleaning(table)) return;
+  const std::string& root = table.storage.location;
+  const Cleanup cleanup = catalog.transactions().PlanCleanup(table.QualifiedName());
+  std::set<std::string> paths;
+  for (const std::string& name : cleanup.partitions) {
+    if (const std::optional<Partition> partition = FindByName(table, name, catalog)) {
+      FindObsolete(partition->storage.location, cleanup.visibility, catalog, paths);
+    }
+  }
+  if (!cleanup.aborted.empty()) {
+    FindAborted(root, cleanup.visibility, paths);
+    for (const Partition& partition : catalog.ListPartitions(table)) {
+      const std::string& location = partition.storage.location;
+      if (location != JoinPath(root, PartitionName(table.partition_columns, partition.values))) {
+        FindAborted(location, cleanup.visibility, paths);
+      }
+    }
+  }
+  RemoveFolders(root, std::vector(paths.begin(), paths.end()));
+  catalog.transactions().FinishCleanup(table.QualifiedName(), cleanup);
+  if (FileSystem& file_system = FileSystem::For(root); file_system.Stat(root)) {
+    Staging::RemoveAbandoned(file_system.List(root));
+  }
+}
+
+}  // namespace skep::acid

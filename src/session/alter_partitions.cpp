@@ -99,7 +99,7 @@ void Apply(const sql::alter::AddPartitions& add, Alteration& alteration) {
       throw Error(ErrorCode::kSemantic, "A view's partition has no LOCATION");
     }
     context.catalog.PutPartitions(table, {&partition, 1});
-    AdoptFiles(table, {&partition, 1}, context.catalog);
+    AdoptPartitions(table, {&partition, 1}, context.catalog);
   }
 }
 

@@ -39,7 +39,7 @@ void Convert(const Table& old, const Table& table, Catalog& catalog) {
         .Remedy("CREATE TABLE AS SELECT can make a copy of another kind.");
   }
   SettleCommits(table.storage.location);
-  AdoptFiles(table, catalog.ListPartitions(table), catalog);
+  AdoptTable(table, catalog);
   if (IsFullAcid(table) && !table.temporary) {
     catalog.transactions().SeedIds(table.QualifiedName(), kWriteIdAtConversion, 0);
   }
@@ -65,7 +65,8 @@ void FinishTransactional(const Table& old, const Alteration& alteration) {
   if (IsAcidTable(old) != IsAcidTable(table) || IsFullAcid(old) != IsFullAcid(table)) {
     Convert(old, table, context.catalog);
   } else if (std::holds_alternative<alter::SetLocation>(action)) {
-    AdoptFiles(table, alteration.partitions, context.catalog);
+    alteration.OnPartitions() ? AdoptPartitions(table, alteration.partitions, context.catalog)
+                              : AdoptTable(table, context.catalog);
   }
 }
 

@@ -124,7 +124,7 @@ void Run(const sql::CreateTable& create, Context& context) {
     CheckDefaultFolder(table, context);
     AddConstraints(create.constraints, table, context);
     context.catalog.CreateTable(table);
-    AdoptFiles(table, {}, context.catalog);
+    AdoptTable(table, context.catalog);
     files.CreateFolder(table.storage.location);
   });
 }

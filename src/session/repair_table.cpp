@@ -101,7 +101,7 @@ void Run(const sql::RepairTable& repair, Context& context) {
     });
     if (repair.repair && repair.add && !added.empty()) {
       context.catalog.PutPartitions(table, added);
-      AdoptFiles(table, added, context.catalog);
+      AdoptPartitions(table, added, context.catalog);
     }
     if (repair.repair && repair.drop) context.catalog.DropPartitions(table, missing);
   });

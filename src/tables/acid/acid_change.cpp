@@ -260,7 +260,7 @@ void AcidChange::Create() {
         throw Error(ErrorCode::kSemantic, "Cannot create {}, because {} already holds files",
                     table().QualifiedName(), location);
       }
-      AdoptFiles(table(), partitions, catalog_);
+      AdoptTable(table(), catalog_);
       if (!table().temporary) catalog_.transactions().SeedIds(table().QualifiedName(), id_.id, 0);
       file_system.CreateDirectories(marker);
       DirectorySyncBatch syncs;

@@ -7,6 +7,8 @@
 #include "common/properties.h"
 #include "tables/acid/partition.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 
 namespace skep {
 namespace {
@@ -32,17 +34,26 @@ void Normalize(Properties& parameters, const char* key) {
   if (const auto value = Lookup(parameters, key)) parameters[key] = ToLower(*value);
 }
 
-void RequireOwnFolder(const Table& table, const std::string& location, Catalog& catalog) {
+// The cleaner takes whatever else is in the folder for rows, and in time deletes it.
+void RequireOwnFolder(const Table& table, const std::string& location, bool is_partition,
+                      Catalog& catalog) {
+  std::optional<std::string> other = VitalContents(location, catalog);
+  if (!other) other = VersionedTableAt(location, /*acid_counts=*/false);
+  size_t own_uses = 0;
   for (const LocationUse& use : catalog.ListUses(location)) {
-    if (use.database == table.database && use.table == table.name) continue;
+    if (other || use.table.empty()) continue;
     const bool is_inside = IsWithin(use.location, location);
-    const auto other = catalog.FindTable(use.database, use.table);
-    if (is_inside || (other && IsAcidTable(*other))) {
-      throw Error(ErrorCode::kSemantic, "The transactional table {} cannot share {} with {}{}{}",
-                  table.QualifiedName(), location, use.database, use.table.empty() ? "" : ".",
-                  use.table);
+    if (use.database == table.database && use.table == table.name) {
+      const bool is_root = !is_inside && use.location == table.storage.location;
+      if (is_partition && !is_root && ++own_uses > 1) other = "another of its partitions";
+    } else if (is_inside ||
+               IsAcidTable(catalog.FindTable(use.database, use.table).value_or(Table()))) {
+      other = fmt::format("the table {}.{}", use.database, use.table);
     }
   }
+  if (!other) return;
+  throw Error(ErrorCode::kSemantic, "The transactional table {} cannot share {} with {}",
+              table.QualifiedName(), location, *other);
 }
 
 void RequireIdentifiableRows(const Table& table, const Storage& storage) {
@@ -120,17 +131,26 @@ void ValidateTransactional(Table& table) {
   }
 }
 
-void AdoptFiles(const Table& table, std::span<const Partition> partitions, Catalog& catalog) {
+void AdoptTable(const Table& table, Catalog& catalog) {
   if (!IsAcidTable(table)) return;
-  const Partition whole{.storage = table.storage};
-  if (table.partition_columns.empty()) partitions = {&whole, 1};
-  RequireOwnFolder(table, table.storage.location, catalog);
+  RequireOwnFolder(table, table.storage.location, /*is_partition=*/false, catalog);
+  AdoptPartitions(table,
+                  table.partition_columns.empty() ? std::vector{Partition{.storage = table.storage}}
+                                                  : catalog.ListPartitions(table),
+                  catalog);
+}
+
+void AdoptPartitions(const Table& table, std::span<const Partition> partitions, Catalog& catalog) {
+  if (!IsAcidTable(table)) return;
   bool found = false;
   int64_t last_write = 0;
   int64_t last_transaction = 0;
   for (const Partition& partition : partitions) {
     const std::string& location = partition.storage.location;
-    if (!IsWithin(location, table.storage.location)) RequireOwnFolder(table, location, catalog);
+    const std::string name = PartitionName(table.partition_columns, partition.values);
+    if (location != JoinPath(table.storage.location, name)) {
+      RequireOwnFolder(table, location, /*is_partition=*/true, catalog);
+    }
     const acid::Listing listing = acid::ListFolders(location);
     if (listing.folders.empty() && listing.originals.empty()) continue;
     found = true;

@@ -21,10 +21,11 @@ void ApplyTransactionalDefaults(Table& table, bool asked, const Settings& settin
 // (TransactionalValidationListener).
 void ValidateTransactional(Table& table);
 
-// Makes the files that are already in these partitions, or in the table if it has no partition
-// columns, its committed rows. Refuses files whose rows could not be told apart. The table must be
-// in the catalog, and this a part of Atomically. Does nothing unless the table is transactional.
-void AdoptFiles(const Table& table, std::span<const Partition> partitions, Catalog& catalog);
+// Makes the files that the table's folders hold already its committed rows. Refuses files whose
+// rows could not be told apart, and a folder that holds anything else. These follow the change to
+// the catalog, inside its Atomically, and do nothing unless the table is transactional.
+void AdoptTable(const Table& table, Catalog& catalog);
+void AdoptPartitions(const Table& table, std::span<const Partition> partitions, Catalog& catalog);
 
 // Throws unless a transactional table can have the file as it is.
 void RequireLoadable(const Table& table, const std::string& path);

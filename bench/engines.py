@@ -39,7 +39,7 @@ def open_duckdb(arguments: argparse.Namespace, tables: dict[str, Path]) -> Itera
         yield run
 
 
-class _SkepProcess:
+class SkepProcess:
     """Converses with `skep` over its standard input and output.
 
     The timing line ends each answer. SET prints none, so settings go on the command line.
@@ -49,6 +49,7 @@ class _SkepProcess:
         assert process.stdin is not None
         assert process.stdout is not None
         self._input, self._output = process.stdin, process.stdout
+        self.id = process.pid
 
     def run(self, sql: str) -> Rows:
         self._input.write(f"{sql}\n;\n")
@@ -66,10 +67,8 @@ class _SkepProcess:
 
 
 @contextmanager
-def open_skep(
-    arguments: argparse.Namespace, setup: Sequence[str] = (), settings: Sequence[str] = ()
-) -> Iterator[Engine]:
-    """One Skep process, with its data cache off, on a fresh warehouse in which `setup` has run."""
+def start_skep(arguments: argparse.Namespace, settings: Sequence[str]) -> Iterator[SkepProcess]:
+    """One Skep process, with its data cache off, on a fresh warehouse."""
     with tempfile.TemporaryDirectory() as warehouse:
         command = [arguments.skep, "--warehouse", warehouse, "--force", "--outputformat=jsonl"]
         for setting in (
@@ -83,7 +82,15 @@ def open_skep(
         with subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True
         ) as process:
-            skep = _SkepProcess(process)
-            for statement in setup:
-                skep.run(statement)
-            yield skep.run
+            yield SkepProcess(process)
+
+
+@contextmanager
+def open_skep(
+    arguments: argparse.Namespace, setup: Sequence[str] = (), settings: Sequence[str] = ()
+) -> Iterator[Engine]:
+    """A Skep process in which `setup` has run."""
+    with start_skep(arguments, settings) as skep:
+        for statement in setup:
+            skep.run(statement)
+        yield skep.run

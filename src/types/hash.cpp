@@ -1,31 +1,17 @@
 #include "types/hash.h"
 
-#include <bit>
-#include <cmath>
-#include <cstring>
-#include <limits>
 #include <string>
 
 #include "types/calendar.h"
 #include "types/decimal.h"
+#include "types/hash_rules.h"
 
 namespace skep {
 namespace {
 
 using enum TypeKind;
 
-int32_t FoldHalves(int64_t value) { return static_cast<int32_t>(value ^ (value >> 32)); }
-
-int32_t HashBytes(std::string_view bytes, int32_t start) {
-  for (const char byte : bytes) start = CombineHashes(start, static_cast<signed char>(byte));
-  return start;
-}
-
-// Java has one bit pattern for all NaNs.
-template <typename Bits, typename Real>
-Bits BitsOf(Real value) {
-  return std::bit_cast<Bits>(std::isnan(value) ? std::numeric_limits<Real>::quiet_NaN() : value);
-}
+using hash_rules::FoldHalves;
 
 // BigDecimal.hashCode of the value without trailing zeros.
 int32_t HashDecimal(Int128 unscaled, int scale) {
@@ -43,38 +29,15 @@ int32_t HashDayTimeInterval(Int128 nanos) {
   return static_cast<int32_t>((17 * 37 + seconds) * 37 + nanos % kNanosPerSecond);
 }
 
-int32_t JavaHash(const Value& value, const Type& type, const TimeZone& zone) {
-  switch (type.kind()) {
-    case kBoolean:
-      return value.boolean() ? 1 : 0;
-    case kBigInt:
-      return FoldHalves(value.integer());
-    case kFloat:
-      return BitsOf<int32_t>(static_cast<float>(value.real()));
-    case kDouble:
-      return FoldHalves(BitsOf<int64_t>(value.real()));
-    case kDecimal:
-      return HashDecimal(value.wide(), type.scale());
-    case kString:
-    case kVariant:
-      return HashBytes(value.bytes(), 0);
-    case kVarchar:
-    case kChar:
-    case kBinary:
-      return HashBytes(value.bytes(), 1);
-    case kTimestamp: {
-      const auto [seconds, nanos] = SplitNanos(zone.ToInstant(value.wide()), kNanosPerSecond);
-      return FoldHalves(seconds << 30 | nanos);
-    }
-    case kInstant: {
-      const auto [seconds, nanos] = SplitNanos(value.wide(), kNanosPerSecond);
-      return static_cast<int32_t>(FoldHalves(seconds) + 51 * nanos);
-    }
-    case kDayTimeInterval:
-      return HashDayTimeInterval(value.wide());
-    default:
-      return static_cast<int32_t>(value.integer());
+int32_t JavaOfWide(Int128 value, const Type& type, const TimeZone& zone) {
+  if (type.Is(kDecimal)) return HashDecimal(value, type.scale());
+  if (type.Is(kDayTimeInterval)) return HashDayTimeInterval(value);
+  if (type.Is(kTimestamp)) {
+    const auto [seconds, nanos] = SplitNanos(zone.ToInstant(value), kNanosPerSecond);
+    return FoldHalves(seconds << 30 | nanos);
   }
+  const auto [seconds, nanos] = SplitNanos(value, kNanosPerSecond);
+  return static_cast<int32_t>(FoldHalves(seconds) + 51 * nanos);
 }
 
 std::string BigEndian(Int128 value, int bytes) {
@@ -111,39 +74,11 @@ std::string TimestampBytes(Int128 timestamp) {
   return is_long ? head + VLong(-reversed - 1) + VLong(seconds >> 31) : head + VLong(reversed);
 }
 
-int32_t MurmurOfInteger(Int128 value, int bytes) { return HiveMurmur3(BigEndian(value, bytes)); }
-
-int32_t MurmurHash(const Value& value, const Type& type, const TimeZone& zone) {
-  switch (type.kind()) {
-    case kBoolean:
-    case kTinyInt:
-      return JavaHash(value, type, zone);
-    case kSmallInt:
-      return MurmurOfInteger(value.integer(), 2);
-    case kBigInt:
-      return MurmurOfInteger(value.integer(), 8);
-    // Hive passes the bit pattern to putFloat and putDouble, which convert it as a number.
-    case kFloat:
-      return MurmurOfInteger(BitsOf<int32_t>(static_cast<float>(JavaHash(value, type, zone))), 4);
-    case kDouble:
-      return MurmurOfInteger(BitsOf<int64_t>(static_cast<double>(BitsOf<int64_t>(value.real()))),
-                             8);
-    case kDecimal: {
-      const Int128 unscaled = WithoutTrailingZeros({value.wide(), type.scale()}).unscaled;
-      return MurmurOfInteger(unscaled, BytesNeeded(unscaled, 1));
-    }
-    case kString:
-    case kVarchar:
-    case kChar:
-    case kBinary:
-    case kVariant:
-      return HiveMurmur3(value.bytes());
-    case kTimestamp:
-    case kInstant:
-      return HiveMurmur3(TimestampBytes(value.wide()));
-    default:
-      return MurmurOfInteger(JavaHash(value, type, zone), 4);
-  }
+int32_t MurmurOfWide(Int128 value, const Type& type) {
+  if (type.Is(kDayTimeInterval)) return hash_rules::MurmurOfInteger(HashDayTimeInterval(value));
+  if (!type.Is(kDecimal)) return HiveMurmur3(TimestampBytes(value));
+  const Int128 unscaled = WithoutTrailingZeros({value, type.scale()}).unscaled;
+  return HiveMurmur3(BigEndian(unscaled, BytesNeeded(unscaled, 1)));
 }
 
 int32_t HashNested(const Row& items, const Type& type, HashVersion version, const TimeZone& zone) {
@@ -166,33 +101,31 @@ int32_t HashNested(const Row& items, const Type& type, HashVersion version, cons
   return hash;
 }
 
-uint32_t Scramble(uint32_t block) { return std::rotl(block * 0xCC9E2D51U, 15) * 0x1B873593U; }
-
 }  // namespace
 
-int32_t HiveMurmur3(std::string_view bytes) {
-  uint32_t hash = 104'729;
-  size_t at = 0;
-  for (; at + 4 <= bytes.size(); at += 4) {
-    uint32_t block = 0;
-    std::memcpy(&block, bytes.data() + at, 4);
-    hash = std::rotl(hash ^ Scramble(block), 13) * 5 + 0xE6546B64U;
-  }
-  uint32_t tail = 0;
-  for (int shift = 0; at < bytes.size(); ++at, shift += 8) {
-    tail ^= static_cast<uint32_t>(static_cast<signed char>(bytes[at])) << shift;
-  }
-  hash ^= Scramble(tail) ^ static_cast<uint32_t>(bytes.size());
-  hash = (hash ^ hash >> 16) * 0x85EBCA6BU;
-  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
-  return static_cast<int32_t>(hash ^ hash >> 16);
+int32_t hash_rules::OfWide(Int128 value, const Type& type, HashVersion version,
+                           const TimeZone& zone) {
+  return version == HashVersion::kJava ? JavaOfWide(value, type, zone) : MurmurOfWide(value, type);
 }
+
+int32_t HiveMurmur3(std::string_view bytes) { return hash_rules::MurmurOfBytes(bytes); }
 
 int32_t HashValue(const Value& value, const Type& type, HashVersion version, const TimeZone& zone) {
   if (value.IsNull()) return 0;
   if (type.IsNested()) return HashNested(value.items(), type, version, zone);
-  return version == HashVersion::kJava ? JavaHash(value, type, zone)
-                                       : MurmurHash(value, type, zone);
+  return hash_rules::WithHashRule(type, version, zone, [&]<typename T>(T /*tag*/, auto rule) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return rule(value.boolean());
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      return rule(value.integer());
+    } else if constexpr (std::is_same_v<T, Int128>) {
+      return rule(value.wide());
+    } else if constexpr (std::is_same_v<T, double>) {
+      return rule(value.real());
+    } else {
+      return rule(value.bytes());
+    }
+  });
 }
 
 int32_t HashRow(std::span<const Value> values, std::span<const Type> types, HashVersion version,

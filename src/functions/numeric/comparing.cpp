@@ -6,7 +6,7 @@
 #include "functions/numeric/real_order.h"
 #include "types/coercion.h"
 #include "types/decimal.h"
-#include "types/hash.h"
+#include "vector/hash_kernel.h"
 
 namespace skep {
 namespace {
@@ -61,8 +61,12 @@ int64_t BucketAt(Real offset, Real width, int32_t buckets) {
   return std::isfinite(bucket) ? static_cast<int64_t>(bucket) : -1;
 }
 
-// Multiplies bit by bit, keeping the remainder below `width`, so that nothing overflows.
 int64_t BucketAt(UInt128 offset, UInt128 width, int32_t buckets) {
+  if (UInt128 product = 0;
+      !__builtin_mul_overflow(offset, static_cast<uint32_t>(buckets), &product)) {
+    return static_cast<int64_t>(product / width);
+  }
+  // Multiplies bit by bit, keeping the remainder below `width`, so that nothing overflows.
   int64_t bucket = 0;
   UInt128 rest = 0;
   const auto add = [&](UInt128 more) {
@@ -110,18 +114,9 @@ Binding BindWidthBucket(const Call& call) {
 
 Binder Hashing(HashVersion version) {
   return [version](const Call& call) {
-    const auto hash_columns = [version, types = ArgumentTypes(call), zone = call.context.zone,
-                               values = Row()](DataChunk& arguments, Vector& result) mutable {
-      const std::span hashes(duckdb::FlatVector::GetDataMutable<int32_t>(result), arguments.size());
-      std::ranges::fill(hashes, 0);
-      for (size_t i = 0; i < types.size(); ++i) {
-        ReadValues(arguments.data[i], types[i], hashes.size(), values);
-        for (size_t row = 0; row < hashes.size(); ++row) {
-          hashes[row] = CombineHashes(hashes[row], HashValue(values[row], types[i], version, zone));
-        }
-      }
-    };
-    return Binding{.result = kInt, .kernel = MakeKernel(hash_columns), .may_fail = false};
+    return Binding{.result = kInt,
+                   .kernel = HashKernel(ArgumentTypes(call), version, call.context.zone),
+                   .may_fail = false};
   };
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "types/cast.h"
+#include "vector/hash_kernel.h"
 #include "vector/per_row.h"
 
 namespace skep {
@@ -45,6 +46,102 @@ Row Call(const Kernel::Body& body, DataChunk& arguments, idx_t count, const Type
   Vector result(PhysicalType(type));
   body(arguments, result);
   return Read(result, type, count);
+}
+
+Type AnyType(std::mt19937& random, int depth) {
+  const auto child = [&] { return AnyType(random, depth - 1); };
+  const std::array<Type, 9> primitives{kBoolean,
+                                       kSmallInt,
+                                       kInt,
+                                       kBigInt,
+                                       kFloat,
+                                       kDouble,
+                                       kString,
+                                       Type::Decimal(9, 2),
+                                       Type::Decimal(30, 4)};
+  switch (depth == 0 ? 4 : random() % 5) {
+    case 0:
+      return Type::Array(child());
+    case 1:
+      return Type::Map(AnyType(random, 0), child());
+    case 2:
+      return Type::Struct({{"p", child()}, {"q", child()}});
+    case 3:
+      return Type::Union({child(), child()});
+    default:
+      return primitives.at(random() % primitives.size());
+  }
+}
+
+// The same nesting around other primitive types.
+Type Retyped(const Type& type, std::mt19937& random) {
+  if (!type.IsNested()) return random() % 4 == 0 ? type : AnyType(random, 0);
+  std::vector<Field> children(type.children().begin(), type.children().end());
+  for (Field& child : children) child.type = Retyped(child.type, random);
+  return type.WithChildren(children);
+}
+
+Value AnyValue(const Type& type, std::mt19937& random) {
+  if (random() % 5 == 0) return {};
+  const auto child = [&](size_t index) { return AnyValue(type.child(index), random); };
+  if (type.Is(kStruct)) return Value::Items({child(0), child(1)});
+  if (type.Is(kUnion)) {
+    const auto tag = static_cast<int64_t>(random() % 2);
+    return Value::Items({Value::Integer(tag), child(tag)});
+  }
+  if (!type.IsNested()) {
+    const std::string text = std::to_string(static_cast<int32_t>(random()) >> random() % 32);
+    return CastValue(Value::Bytes(text + ".250"), kString, type, {});
+  }
+  Row items(random() % 6);
+  for (Value& item : items) item = type.Is(kMap) ? Value::Items({child(0), child(1)}) : child(0);
+  return Value::Items(std::move(items));
+}
+
+// Up to a full batch, so that the elements of lists can be more than that.
+idx_t AnyCount(std::mt19937& random) { return random() % 8 == 0 ? kBatchRows : 1 + random() % 100; }
+
+Vector AnyVector(const Type& type, idx_t count, std::mt19937& random) {
+  Row choices(1 + random() % 12);
+  for (Value& choice : choices) choice = AnyValue(type, random);
+  return MakeVector(choices, type, Shape(random() % 3), count, random);
+}
+
+TEST(CastKernel, AgreesWithCastValueForNestedTypes) {
+  EXPECT_TRUE(rc::check([](uint32_t seed) {
+    std::mt19937 random(seed);
+    const Type from = AnyType(random, 3);
+    const Type to = Retyped(from, random);
+    const KernelPtr kernel = CastKernel(from, to, {});
+    RC_PRE(kernel != nullptr);
+    const idx_t count = AnyCount(random);
+    DataChunk chunk;
+    chunk.data.push_back(AnyVector(from, count, random));
+    Row expected = Read(chunk.data[0], from, count);
+    for (Value& value : expected) value = CastValue(value, from, to, {});
+    RC_ASSERT(static_cast<bool>(Call(kernel->Instantiate(), chunk, count, to) == expected));
+  }));
+}
+
+TEST(HashKernel, AgreesWithHashRow) {
+  EXPECT_TRUE(rc::check([](uint32_t seed) {
+    std::mt19937 random(seed);
+    const HashVersion version = random() % 2 == 0 ? HashVersion::kJava : HashVersion::kMurmur;
+    const idx_t count = AnyCount(random);
+    std::vector<Type> types(1 + random() % 3);
+    DataChunk chunk;
+    std::vector<Row> rows(count);
+    for (Type& type : types) {
+      type = AnyType(random, random() % 4 == 0 ? 1 : 0);
+      chunk.data.push_back(AnyVector(type, count, random));
+      const Row column = Read(chunk.data.back(), type, count);
+      for (idx_t row = 0; row < count; ++row) rows[row].push_back(column[row]);
+    }
+    Row expected;
+    for (const Row& row : rows) expected.push_back(Value::Integer(HashRow(row, types, version)));
+    const Row hashes = Call(HashKernel(types, version)->Instantiate(), chunk, count, kInt);
+    RC_ASSERT(static_cast<bool>(hashes == expected));
+  }));
 }
 
 TEST(PerRow, AgreesWithItsFunctionForEveryShapeOfVector) {

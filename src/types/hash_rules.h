@@ -1,0 +1,116 @@
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "types/hash.h"
+
+// Hive's hashes of primitive types, written once for HashValue and for HashKernel.
+namespace skep::hash_rules {
+
+using enum TypeKind;
+
+constexpr int32_t FoldHalves(int64_t value) { return static_cast<int32_t>(value ^ (value >> 32)); }
+
+// Java has one bit pattern for all NaNs.
+template <typename Bits, typename Real>
+Bits BitsOf(Real value) {
+  return std::bit_cast<Bits>(std::isnan(value) ? std::numeric_limits<Real>::quiet_NaN() : value);
+}
+
+inline int32_t JavaOfBytes(std::string_view bytes, int32_t start) {
+  for (const char byte : bytes) start = CombineHashes(start, static_cast<signed char>(byte));
+  return start;
+}
+
+// HiveMurmur3, which is inline so that it unrolls for a known length.
+inline int32_t MurmurOfBytes(std::string_view bytes) {
+  const auto scramble = [](uint32_t block) {
+    return std::rotl(block * 0xCC9E2D51U, 15) * 0x1B873593U;
+  };
+  uint32_t hash = 104'729;
+  const size_t whole = bytes.size() / 4 * 4;
+  for (size_t at = 0; at < whole; at += 4) {
+    uint32_t block = 0;
+    std::memcpy(&block, bytes.data() + at, 4);
+    hash = std::rotl(hash ^ scramble(block), 13) * 5 + 0xE6546B64U;
+  }
+  uint32_t tail = 0;
+  for (size_t i = 0; i < bytes.size() % 4; ++i) {
+    tail ^= static_cast<uint32_t>(static_cast<signed char>(bytes[whole + i])) << (8 * i);
+  }
+  hash ^= scramble(tail) ^ static_cast<uint32_t>(bytes.size());
+  hash = (hash ^ hash >> 16) * 0x85EBCA6BU;
+  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
+  return static_cast<int32_t>(hash ^ hash >> 16);
+}
+
+// Hashes the big-endian bytes.
+template <typename T>
+int32_t MurmurOfInteger(T value) {
+  static_assert(std::endian::native == std::endian::little);
+  const uint64_t swapped = __builtin_bswap64(static_cast<uint64_t>(value) << (64 - 8 * sizeof(T)));
+  return MurmurOfBytes({reinterpret_cast<const char*>(&swapped), sizeof(T)});
+}
+
+// For the types whose values are 128 bits wide.
+int32_t OfWide(Int128 value, const Type& type, HashVersion version, const TimeZone& zone);
+
+// Calls `use(T(), rule)`, where `rule` takes a T that is not NULL and gives its hash. T is bool,
+// int64_t, Int128, double or std::string_view, as the type's values are held in Value.
+template <typename Use>
+auto WithHashRule(const Type& type, HashVersion version, const TimeZone& zone, Use use) {
+  const auto either = [&]<typename T>(T tag, auto java, auto murmur) {
+    return version == HashVersion::kJava ? use(tag, java) : use(tag, murmur);
+  };
+  const auto as_int = [](int64_t value) { return static_cast<int32_t>(value); };
+  const auto float_bits = [](double value) { return BitsOf<int32_t>(static_cast<float>(value)); };
+  const auto murmur_of_text = [](std::string_view text) { return MurmurOfBytes(text); };
+  switch (type.kind()) {
+    case kVoid:
+    case kBoolean:
+      return use(bool{}, [](bool value) { return value ? 1 : 0; });
+    case kTinyInt:
+      return use(int64_t{}, as_int);
+    case kSmallInt:
+      return either(int64_t{}, as_int,
+                    [](int64_t value) { return MurmurOfInteger(static_cast<int16_t>(value)); });
+    case kInt:
+    case kDate:
+    case kYearMonthInterval:
+      return either(int64_t{}, as_int,
+                    [](int64_t value) { return MurmurOfInteger(static_cast<int32_t>(value)); });
+    case kBigInt:
+      return either(
+          int64_t{}, [](int64_t value) { return FoldHalves(value); },
+          [](int64_t value) { return MurmurOfInteger(value); });
+    // Hive passes the bit pattern to putFloat and putDouble, which convert it as a number.
+    case kFloat:
+      return either(double{}, float_bits, [float_bits](double value) {
+        return MurmurOfInteger(BitsOf<int32_t>(static_cast<float>(float_bits(value))));
+      });
+    case kDouble:
+      return either(
+          double{}, [](double value) { return FoldHalves(BitsOf<int64_t>(value)); },
+          [](double value) {
+            return MurmurOfInteger(BitsOf<int64_t>(static_cast<double>(BitsOf<int64_t>(value))));
+          });
+    case kString:
+    case kVariant:
+    case kVarchar:
+    case kChar:
+    case kBinary:
+      return either(
+          std::string_view(),
+          [start = type.Is(kString) || type.Is(kVariant) ? 0 : 1](std::string_view text) {
+            return JavaOfBytes(text, start);
+          },
+          murmur_of_text);
+    default:
+      return use(Int128{}, [=](Int128 value) { return OfWide(value, type, version, zone); });
+  }
+}
+
+}  // namespace skep::hash_rules

@@ -187,9 +187,8 @@ auto ToText(const Type& from, const Type& to, const TimeZone& zone, Use use) {
 template <typename Use>
 auto ToDate(const Type& from, const TimeZone& zone, Use use) {
   if (from.IsText()) return use([](std::string_view text) { return ParseDate(text); });
-  return use([zone = from.Is(kInstant) ? zone : TimeZone()](Int128 value) {
-    return DateOf(zone.ToWallClock(value));
-  });
+  if (from.Is(kTimestamp)) return use([](Int128 timestamp) { return DateOf(timestamp); });
+  return use([zone](Int128 instant) { return DateOf(zone.ToWallClock(instant)); });
 }
 
 template <typename Use>

@@ -56,6 +56,12 @@ constexpr WeekDate UsWeekOf(int64_t days) {
 
 // Appends a number that is not negative, with zeros before it up to `width` digits.
 inline void AppendZeroPadded(uint64_t number, size_t width, std::string& out) {
+  // Most fields have two digits, and the loops below would be mispredicted for many of them.
+  if (width == 2 && number < 100) {
+    out += static_cast<char>('0' + number / 10);
+    out += static_cast<char>('0' + number % 10);
+    return;
+  }
   std::array<char, 20> digits;
   size_t count = 0;
   do {

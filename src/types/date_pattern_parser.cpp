@@ -100,7 +100,7 @@ class DatePattern::Parser {
     return true;
   }
 
-  bool Store(Part part, std::optional<int64_t> value) {
+  [[gnu::always_inline]] bool Store(Part part, std::optional<int64_t> value) {
     if (!value || (!simple_ && !parts_.Agrees(part, *value))) return false;
     parts_.Set(part, *value);
     return true;
@@ -139,7 +139,9 @@ class DatePattern::Parser {
     return ReadField(token) && (token.padded_to == 0 || parts_.at == start + token.padded_to);
   }
 
-  std::optional<int64_t> Digits(size_t least, size_t most, size_t reserved = 0) {
+  // Inlined, as is Number: GCC returns an optional through memory, which takes longer than they do.
+  [[gnu::always_inline]] std::optional<int64_t> Digits(size_t least, size_t most,
+                                                       size_t reserved = 0) {
     std::string_view digits = LeadingDigits(Rest().substr(0, most + reserved));
     if (digits.size() < least) return std::nullopt;
     digits = digits.substr(0, std::max(least + reserved, digits.size()) - reserved);
@@ -150,7 +152,7 @@ class DatePattern::Parser {
   }
 
   // `most` is for DateTimeFormatter. Numbers are kept small enough for any arithmetic on them.
-  std::optional<int64_t> Number(const Token& token, size_t most) {
+  [[gnu::always_inline]] std::optional<int64_t> Number(const Token& token, size_t most) {
     if (simple_ && simple_end_ > text_.size()) return std::nullopt;
     const bool negative = (simple_ || most > 3) && Take("-");
     const std::optional<int64_t> value =
@@ -211,7 +213,9 @@ class DatePattern::Parser {
     static constexpr std::string_view kFullQuarters[] = {"1st quarter", "2nd quarter",
                                                          "3rd quarter", "4th quarter"};
     const size_t count = token.count;
-    const auto small = [&] { return Number(token, count == 1 ? 18 : 2); };
+    const auto small = [&]() __attribute__((always_inline)) {
+      return Number(token, count == 1 ? 18 : 2);
+    };
     const auto changed = [](std::optional<int64_t> value, auto change) {
       return value ? std::optional<int64_t>(change(*value)) : std::nullopt;
     };

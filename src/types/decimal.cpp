@@ -7,6 +7,7 @@
 
 #include "common/strings.h"
 #include "types/number_text.h"
+#include "types/scaled_real.h"
 
 namespace skep {
 namespace {
@@ -68,6 +69,10 @@ std::optional<Int128> Fit(const WrittenNumber& number, int precision, int scale)
 
 template <typename Real>
 std::optional<Int128> RealToDecimal(Real value, int precision, int scale) {
+  if (const std::optional<double> scaled = ScaledUnlessNearTie(value, scale)) {
+    const Int128 unscaled = static_cast<int64_t>(*scaled);
+    return FitsPrecision(unscaled, precision) ? std::optional(unscaled) : std::nullopt;
+  }
   if (!std::isfinite(value)) return std::nullopt;
   const ShortestDigits shortest = ShortestDigitsOf(value);
   return Rescale(shortest.digits, -shortest.exponent, precision, scale);
@@ -125,8 +130,12 @@ std::optional<Decimal> ParseDecimal(std::string_view text) {
 }
 
 Decimal WithoutTrailingZeros(Decimal value) {
-  for (; value.scale > 0 && value.unscaled % 10 == 0; --value.scale) value.unscaled /= 10;
-  return value;
+  auto strip = [scale = value.scale](auto unscaled) mutable {
+    for (; scale > 0 && unscaled % 10 == 0; --scale) unscaled /= 10;
+    return Decimal{unscaled, scale};
+  };
+  return FitsInt64(value.unscaled) ? strip(static_cast<int64_t>(value.unscaled))
+                                   : strip(value.unscaled);
 }
 
 void AppendDecimal(Int128 unscaled, int scale, std::string& out) {

@@ -40,8 +40,9 @@ template <typename T>
 constexpr T DivideHalfUp(T value, T divisor) {
   const T quotient = value / divisor;
   const T rest = value < 0 ? quotient * divisor - value : value - quotient * divisor;
-  if (rest < divisor - rest) return quotient;
-  return value < 0 ? quotient - 1 : quotient + 1;
+  // Without a branch, which would be mispredicted for every other value.
+  const auto away = static_cast<T>(rest >= divisor - rest);
+  return quotient + (value < 0 ? -away : away);
 }
 
 // Removes the last `digits` digits, of which there may be any number.

@@ -1,5 +1,6 @@
 #include "engine/totals.h"
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstring>
 #include <duckdb/function/aggregate/distributive_function_utils.hpp>
 
@@ -54,6 +55,39 @@ struct Spread {
   }
 };
 
+// Wegman's adaptive sampling: the hashes whose first `depth` bits are zero, for the least depth at
+// which they are few enough. So the result does not depend on the order of the rows.
+struct HashSample {
+  static constexpr size_t kMostKept = 16'384;
+  using Hashes = boost::unordered_flat_set<uint64_t>;
+
+  Hashes* kept;  // owned; DuckDB moves a state as plain bytes
+  int depth;
+
+  bool Keeps(uint64_t hash) const { return hash <= UINT64_MAX >> depth; }
+
+  void Add(int64_t hash) {
+    if (Keeps(hash)) Insert(hash);
+  }
+
+  void Insert(uint64_t hash) {
+    if (kept == nullptr) kept = new Hashes;
+    kept->insert(hash);
+    while (kept->size() > kMostKept) Deepen(depth + 1);
+  }
+
+  void Deepen(int to) {
+    depth = to;
+    if (kept != nullptr) erase_if(*kept, [&](uint64_t hash) { return !Keeps(hash); });
+  }
+
+  void Merge(const HashSample& other) {
+    if (other.depth > depth) Deepen(other.depth);
+    if (other.kept == nullptr) return;
+    for (const uint64_t hash : *other.kept) Add(static_cast<int64_t>(hash));
+  }
+};
+
 // The members that DuckDB's AggregateExecutor calls, for a state that has Add and Merge.
 struct Accumulation {
   static bool IgnoreNull() { return true; }
@@ -104,6 +138,18 @@ struct Variance : Accumulation, duckdb::ClusteredStateCopy {
   }
 };
 
+struct DistinctHashes : Accumulation {
+  template <typename Result, typename State>
+  static void Finalize(State& sample, Result& result, duckdb::AggregateFinalizeData& /*row*/) {
+    result = sample.kept == nullptr ? 0 : static_cast<Result>(sample.kept->size() << sample.depth);
+  }
+
+  template <typename State>
+  static void Destroy(State& sample, duckdb::AggregateInputData& /*call*/) {
+    delete sample.kept;
+  }
+};
+
 template <typename State, typename T, typename Operation>
 duckdb::AggregateFunction Named(const char* name, const duckdb::LogicalType& type) {
   auto function = duckdb::AggregateFunction::UnaryAggregate<State, T, T, Operation>(type, type);
@@ -116,7 +162,11 @@ duckdb::AggregateFunction Named(const char* name, const duckdb::LogicalType& typ
 
 std::vector<duckdb::AggregateFunction> TotalFunctions() {
   using duckdb::LogicalType;
-  return {Named<WideTotal, hugeint_t, WideSum>(kWideSumFunction, LogicalType::HUGEINT),
+  auto distinct =
+      Named<HashSample, int64_t, DistinctHashes>(kDistinctHashesFunction, LogicalType::BIGINT);
+  // Of no values it gives 0, not NULL.
+  distinct.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
+  return {distinct, Named<WideTotal, hugeint_t, WideSum>(kWideSumFunction, LogicalType::HUGEINT),
           Named<Spread, double, Variance<0>>(kPopulationVarianceFunction, LogicalType::DOUBLE),
           Named<Spread, double, Variance<1>>(kSampleVarianceFunction, LogicalType::DOUBLE)};
 }

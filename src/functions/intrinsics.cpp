@@ -2,20 +2,23 @@
 
 #include "common/error.h"
 #include "functions/declare.h"
+#include "functions/nested/vectors.h"
 #include "types/decimal.h"
+#include "vector/flat.h"
 #include "vector/per_row.h"
 
 namespace skep {
 
 Binding BindFieldOfElements(const Type& array, size_t field) {
   const Type result = Type::Array(array.child(0).child(field));
-  return Strict({}, result, PerValueRow({array}, result, [field](std::span<const Value> arguments) {
-                  if (arguments[0].IsNull()) return Value();
-                  std::vector<Value> fields;
-                  for (const Value& element : arguments[0].items()) {
-                    fields.push_back(element.IsNull() ? Value() : element.items()[field]);
+  return Strict({}, result, MakeKernel([field](DataChunk& arguments, Vector& out) {
+                  const idx_t count = arguments.size();
+                  const Lists lists(arguments.data[0]);
+                  CopyRanges(arguments.data[0], count, out);
+                  for (idx_t row = 0; row < count; ++row) {
+                    if (lists[row] == nullptr) SetNull(out, row);
                   }
-                  return Value::Items(std::move(fields));
+                  SetElements(out, FieldOf(Flat(ElementsOf(arguments.data[0])), field));
                 }));
 }
 

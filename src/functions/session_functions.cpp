@@ -70,15 +70,17 @@ Binding BindUuid(const Call& call) {
 
 Binding BindAssertTrue(const Call& call) {
   std::vector<Type> types = Match(call, {CastTo(kBoolean)});
-  const auto check = [](std::span<const Value> row) {
-    if (row[0] == Value::Boolean(true)) return Value();
-    throw Error(ErrorCode::kInvalidValue, "ASSERT_TRUE(): assertion failed");
+  const auto check = [](DataChunk& arguments, Vector& result) {
+    const Cells<bool> conditions(arguments.data[0]);
+    for (idx_t row = 0, count = arguments.size(); row < count; ++row) {
+      if (const bool* holds = conditions[row]; holds == nullptr || !*holds) {
+        throw Error(ErrorCode::kInvalidValue, "ASSERT_TRUE(): assertion failed");
+      }
+    }
+    SetConstant({}, kVoid, arguments.size(), result);
   };
   // Hive marks it as not deterministic, so that it is never folded or moved past a filter.
-  return {.arguments = types,
-          .result = kVoid,
-          .kernel = PerValueRow(types, kVoid, check),
-          .deterministic = false};
+  return {.arguments = types, .result = kVoid, .kernel = MakeKernel(check), .deterministic = false};
 }
 
 Binding BindPrivilegeNames(const Call& call) {

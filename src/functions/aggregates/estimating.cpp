@@ -1,11 +1,16 @@
 #include <algorithm>
+#include <duckdb/common/types/hash.hpp>
 #include <map>
+#include <ranges>
 
 #include "functions/aggregates/parts.h"
+#include "functions/aggregates/selection.h"
 #include "functions/families.h"
+#include "functions/nested/sort_keys.h"
 #include "functions/numeric/java_random.h"
 #include "functions/numeric/real_order.h"
 #include "types/coercion.h"
+#include "vector/inner_kernel.h"
 
 namespace skep {
 namespace {
@@ -65,6 +70,37 @@ double QuantileOf(std::span<const Bin> bins, double total, double fraction) {
   return bins[i - 1].centre + (fraction * total - below) * width / bins[i].height;
 }
 
+// What a histogram with a bin for each different value gives, without sorting the values. Only the
+// bin in which the fraction is reached matters, and the centre of the one before it.
+Value QuantilesOfAll(std::span<double> values, const Fractions& fractions) {
+  const auto total = static_cast<double>(values.size());
+  const auto position_of = [&](double fraction) {
+    return *std::ranges::partition_point(
+        std::views::iota(size_t{0}, values.size()),
+        [&](size_t position) { return static_cast<double>(position + 1) / total < fraction; });
+  };
+  std::vector<size_t> positions;
+  for (const double fraction : fractions.values()) positions.push_back(position_of(fraction));
+  SortAt(values, std::move(positions), [](double a, double b) { return IsBelow(a, b); });
+  return fractions.Answer([&](double fraction) {
+    const size_t position = position_of(fraction);
+    const double centre = values[position];
+    size_t below = 0;
+    double previous = -HUGE_VAL;
+    for (const double value : values.first(position)) {
+      if (!IsBelow(value, centre)) continue;
+      ++below;
+      previous = std::max(previous, value);
+    }
+    if (below == 0) return centre;
+    const size_t above = std::ranges::count_if(
+        values.subspan(position), [&](double value) { return IsBelow(centre, value); });
+    const std::array bins{Bin{previous, static_cast<double>(below)},
+                          Bin{centre, static_cast<double>(values.size() - below - above)}};
+    return QuantileOf(bins, total, fraction);
+  });
+}
+
 size_t ConstantCount(const Call& call, size_t index, int64_t least) {
   if (!call.arguments[index].type.IsInteger()) RejectArgument(call, index, "an integer");
   const Value count = ExpectConstant(call, index, kBigInt);
@@ -108,12 +144,13 @@ Binding BindApproximatePercentile(const Call& call) {
   }
   const size_t most_bins = call.arguments.size() == 3 ? ConstantCount(call, 2, 1) : 10'000;
   return BindOverDoubles(call, fractions.ResultType(), [=](std::span<double> values) {
-    // Joining costs a pass over the bins per value. Where that is dear, sorting and keeping a bin
-    // for each different value is both faster and more exact.
+    // Joining costs a pass over the bins per value. Where that is dear, keeping a bin for each
+    // different value is both faster and more exact.
     constexpr size_t kMostSteps = size_t{1} << 26;
-    const bool keeps_all = std::min(most_bins, values.size()) > kMostSteps / values.size();
-    if (keeps_all) std::ranges::sort(values, [](double a, double b) { return IsBelow(a, b); });
-    const std::vector<Bin> bins = Histogram(values, keeps_all ? values.size() : most_bins);
+    if (values.size() <= most_bins || most_bins > kMostSteps / values.size()) {
+      return QuantilesOfAll(values, fractions);
+    }
+    const std::vector<Bin> bins = Histogram(values, most_bins);
     return fractions.Answer(
         [&](double p) { return QuantileOf(bins, static_cast<double>(values.size()), p); });
   });
@@ -207,13 +244,40 @@ Binding BindContextNgrams(const Call& call) {
   return BindGrams(call, pattern.items());
 }
 
+// A well-mixed BIGINT for each value, and NULL for NULL. DuckDB's own hashes of text and of 128-bit
+// numbers collide on everyday values: 0 and -1, for one.
+KernelPtr MixKernel(const Type& type) {
+  const auto mix = [](uint64_t bits) { return static_cast<int64_t>(duckdb::MurmurHash64(bits)); };
+  switch (PhysicalType(type).InternalType()) {
+    case duckdb::PhysicalType::STRUCT:
+      return MakeKernel([type, mix_bytes = InnerKernel(MixKernel(kBinary), PhysicalType(kBigInt))](
+                            DataChunk& arguments, Vector& result) mutable {
+        result.Reference(mix_bytes(OrderBytes(arguments.data[0], type), arguments.size()));
+      });
+    case duckdb::PhysicalType::VARCHAR:
+      return PerRow([](std::string_view text) {
+        return static_cast<int64_t>(std::hash<std::string_view>()(text));
+      });
+    case duckdb::PhysicalType::INT128:
+      return PerRow([mix](Int128 value) {
+        return mix(static_cast<uint64_t>(value) ^ mix(static_cast<uint64_t>(value >> 64)));
+      });
+    case duckdb::PhysicalType::FLOAT:
+    case duckdb::PhysicalType::DOUBLE:
+      return PerRow([](double value) { return static_cast<int64_t>(duckdb::Hash(value)); });
+    default:
+      return PerRow([mix](int64_t value) { return mix(value); });
+  }
+}
+
 Binding BindApproximateDistinct(const Call& call) {
   ExpectCount(call, 1);
   const Type& type = call.arguments[0].type;
   if (!type.Is(kStruct)) ExpectPrimitive(call, 0);
   return {.result = kBigInt,
-          .kernel = ListLengthPlus(0),
-          .parts = {{Accumulator::kSetOfValues, {AggregateInput()}, Type::Array(type)}},
+          .parts = {{Accumulator::kDistinctHashes,
+                     {{.kernel = MixKernel(type), .type = kBigInt}},
+                     kBigInt}},
           .may_fail = false};
 }
 
@@ -258,7 +322,7 @@ void AddEstimatingAggregates(std::vector<Function>& functions) {
       {.name = "approx_distinct",
        .kind = kKind,
        .signature = "approx_distinct(x)",
-       .doc = "The number of different values. Hive estimates it; Skep counts exactly.",
+       .doc = "The number of different values: exact up to 16,384, and then within about 1%.",
        .examples = {{"approx_distinct(x) FROM (SELECT explode(array(1, 2, 1)) AS x) t", "2"}},
        .bind = BindApproximateDistinct});
 }

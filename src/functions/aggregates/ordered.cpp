@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "functions/aggregates/parts.h"
+#include "functions/aggregates/selection.h"
 #include "functions/families.h"
 #include "functions/numeric/real_order.h"
 #include "types/coercion.h"
@@ -13,17 +14,30 @@ namespace {
 
 enum class Between : uint8_t { kInterpolate, kTakeHigher };
 
-// Takes linear time, by selecting the two values around the position rather than sorting.
-double PercentileOf(std::span<double> values, double fraction, bool ascending, Between between) {
-  const double position = static_cast<double>(values.size() - 1) * fraction;
-  const double lower = std::floor(position);
-  const double higher = std::ceil(position);
-  const auto before = [=](double a, double b) { return ascending ? IsBelow(a, b) : IsBelow(b, a); };
-  const auto high = values.begin() + static_cast<ptrdiff_t>(higher);
-  std::nth_element(values.begin(), high, values.end(), before);
-  if (between == Between::kTakeHigher || lower == higher) return *high;
-  const double low = *std::max_element(values.begin(), high, before);
-  return low == *high ? low : (higher - position) * low + (position - lower) * *high;
+Value Percentiles(std::span<double> values, const Fractions& fractions, bool ascending,
+                  Between between) {
+  const auto position_of = [last = static_cast<double>(values.size() - 1)](double fraction) {
+    return last * fraction;
+  };
+  const auto index_of = [&](double whole) {
+    const auto index = static_cast<size_t>(whole);
+    return ascending ? index : values.size() - 1 - index;
+  };
+  std::vector<size_t> needed;
+  for (const double fraction : fractions.values()) {
+    needed.push_back(index_of(std::floor(position_of(fraction))));
+    needed.push_back(index_of(std::ceil(position_of(fraction))));
+  }
+  SortAt(values, std::move(needed), [](double a, double b) { return IsBelow(a, b); });
+  return fractions.Answer([&](double fraction) {
+    const double position = position_of(fraction);
+    const double lower = std::floor(position);
+    const double higher = std::ceil(position);
+    const double low = values[index_of(lower)];
+    const double high = values[index_of(higher)];
+    if (between == Between::kTakeHigher || lower == higher) return high;
+    return low == high ? low : (higher - position) * low + (position - lower) * high;
+  });
 }
 
 Binding BindPercentile(const Call& call, Between between) {
@@ -39,9 +53,7 @@ Binding BindPercentile(const Call& call, Between between) {
           .result = fractions.ResultType(),
           .kernel = PerListOfDoubles(fractions.ResultType(),
                                      [=](std::span<double> values) {
-                                       return fractions.Answer([&](double fraction) {
-                                         return PercentileOf(values, fraction, ascending, between);
-                                       });
+                                       return Percentiles(values, fractions, ascending, between);
                                      }),
           .parts = {ListOfDoubles({.argument = column})},
           .may_fail = false};

@@ -42,13 +42,16 @@ class JsonReader {
 };
 
 // Of equal keys the last counts. A JSON null is as good as absent.
-std::optional<element> Member(element object, string_view key) {
-  std::optional<element> found;
-  if (!object.is_object()) return found;
+[[gnu::always_inline]] inline std::optional<element> Member(element object, string_view key) {
+  if (!object.is_object()) return std::nullopt;
+  element found;
+  bool is_present = false;
   for (const auto member : simdjson::dom::object(object)) {
-    if (member.key == key) found = member.value;
+    if (member.key != key) continue;
+    found = member.value;
+    is_present = !found.is_null();
   }
-  return found && !found->is_null() ? found : std::nullopt;
+  return is_present ? std::optional(found) : std::nullopt;
 }
 
 void AppendElement(element value, std::string& out);

@@ -7,6 +7,7 @@
 #include "functions/families.h"
 #include "functions/nested/sort_keys.h"
 #include "types/coercion.h"
+#include "vector/flat.h"
 
 namespace skep {
 namespace {
@@ -99,21 +100,45 @@ Binding BindNamedStruct(const Call& call) {
   return BindStructOf(std::move(fields), 2);
 }
 
+// A flat vector of the values in the rows that have this tag, and of NULL in the others.
+Vector WhereTagIs(std::span<const int8_t> tags, int64_t tag, const Vector& values) {
+  const auto matches = static_cast<size_t>(std::ranges::count(tags, static_cast<int8_t>(tag)));
+  if (matches == tags.size()) return Flat(values);
+  Picks picks(tags.size(), kNoRow);
+  for (duckdb::sel_t row = 0; matches > 0 && row < picks.size(); ++row) {
+    picks[row] = tags[row] == tag ? row : kNoRow;
+  }
+  return Gather(values, picks);
+}
+
+void CreateUnions(DataChunk& arguments, Vector& result) {
+  const idx_t count = arguments.size();
+  const Cells<int32_t> given(arguments.data[0]);
+  const auto members = static_cast<int32_t>(arguments.ColumnCount()) - 1;
+  duckdb::FlatVector::SetSize(result, count);
+  auto& fields = duckdb::StructVector::GetEntries(result);
+  const std::span tags(RowsOf<int8_t>(fields[0], count), count);
+  for (idx_t row = 0; row < count; ++row) {
+    const int32_t* tag = given[row];
+    tags[row] = static_cast<int8_t>(tag != nullptr ? *tag : -1);
+    if (tag == nullptr) {
+      SetNull(result, row);
+    } else if (*tag < 0 || *tag >= members) {
+      throw Error(ErrorCode::kInvalidValue, "create_union got the tag {}, but its tags are 0 to {}",
+                  *tag, members - 1);
+    }
+  }
+  for (int32_t tag = 0; tag < members; ++tag) {
+    fields[tag + 1].Reference(WhereTagIs(tags, tag, arguments.data[tag + 1]));
+  }
+}
+
 Binding BindCreateUnion(const Call& call) {
   ExpectCount(call, 2, 1 + INT8_MAX);
   std::vector<Type> types = ArgumentTypes(call);
   types.front() = ExpectInt(call, 0);
   const Type result = Type::Union({types.begin() + 1, types.end()});
-  const auto create = [](std::span<const Value> row) {
-    if (row[0].IsNull()) return Value();
-    const int64_t tag = row[0].integer();
-    if (tag < 0 || tag >= std::ssize(row) - 1) {
-      throw Error(ErrorCode::kInvalidValue, "create_union got the tag {}, but its tags are 0 to {}",
-                  tag, row.size() - 2);
-    }
-    return Value::Items({row[0], row[tag + 1]});
-  };
-  return {.arguments = types, .result = result, .kernel = PerValueRow(types, result, create)};
+  return {.arguments = types, .result = result, .kernel = MakeKernel(CreateUnions)};
 }
 
 Type UnionsAsStructs(const Type& type) {
@@ -162,10 +187,13 @@ Binding BindExtractUnion(const Call& call) {
     RejectArgument(call, 1, fmt::format("a tag from 0 to {}", type.children().size() - 1));
   }
   const Type& member = type.child(tag.integer());
+  // Whatever tag a NULL union has, its members are NULL.
   return Strict({type, kInt}, member,
-                PerValueRow({type, kInt}, member, [](std::span<const Value> row) {
-                  const bool holds_it = !row[0].IsNull() && row[0].items()[0] == row[1];
-                  return holds_it ? row[0].items()[1] : Value();
+                MakeKernel([wanted = tag.integer()](DataChunk& arguments, Vector& result) {
+                  const Vector unions = Flat(arguments.data[0]);
+                  const std::span tags(duckdb::FlatVector::GetData<int8_t>(FieldOf(unions, 0)),
+                                       arguments.size());
+                  result.Reference(WhereTagIs(tags, wanted, FieldOf(unions, wanted + 1)));
                 }));
 }
 

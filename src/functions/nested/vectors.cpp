@@ -8,6 +8,16 @@ namespace skep {
 using duckdb::FlatVector;
 using duckdb::ListVector;
 
+namespace {
+
+void SetAllNull(Vector& vector, idx_t count) {
+  FlatVector::ValidityMutable(vector).SetAllInvalid(count);
+  if (vector.GetType().InternalType() != duckdb::PhysicalType::STRUCT) return;
+  for (Vector& field : duckdb::StructVector::GetEntries(vector)) SetAllNull(field, count);
+}
+
+}  // namespace
+
 Vector Gather(const Vector& source, const Picks& picks) {
   const idx_t count = picks.size();
   const auto present = std::ranges::find_if(picks, [](auto pick) { return pick != kNoRow; });
@@ -15,7 +25,7 @@ Vector Gather(const Vector& source, const Picks& picks) {
     Vector nulls(source.GetType(), std::max<idx_t>(count, 1),
                  duckdb::VectorDataInitialization::ZERO_INITIALIZE);
     FlatVector::SetSize(nulls, count);
-    for (idx_t row = 0; row < count; ++row) SetNull(nulls, row);
+    SetAllNull(nulls, count);
     return nulls;
   }
 

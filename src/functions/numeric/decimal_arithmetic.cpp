@@ -141,19 +141,33 @@ KernelPtr LongProduct(int precision, int scale, int dropped) {
                                  : CheckedProduct<Left, Right>(scale, dropped);
 }
 
+template <typename T>
+T Remainder(T value, T modulus, bool like_divisor) {
+  const T rest = value % modulus;
+  return like_divisor && rest != 0 && (rest < 0) != (modulus < 0) ? rest + modulus : rest;
+}
+
 KernelPtr RemainderKernel(const Operand& left, const Operand& right, int precision,
                           bool like_divisor) {
   const int left_shift = std::max(right.scale - left.scale, 0);
   const int right_shift = std::max(left.scale - right.scale, 0);
+  if (std::max(left.precision + left_shift, right.precision + right_shift) <=
+      Type::kMaxShortPrecision) {
+    // A remainder is no longer than its operands, so it fits.
+    return PerRow(
+        [like_divisor, left_unit = static_cast<int64_t>(PowerOfTen(left_shift)),
+         right_unit = static_cast<int64_t>(PowerOfTen(right_shift))](int64_t a, int64_t b) {
+          return b == 0 ? std::nullopt
+                        : std::optional(Remainder(a * left_unit, b * right_unit, like_divisor));
+        });
+  }
   return PerRow([=](Int128 a, Int128 b) -> MaybeDecimal {
     if (b == 0) return std::nullopt;
     if (!ShiftsSafely(a, left_shift) || !ShiftsSafely(b, right_shift)) {
       return wide_decimal::Remainder({a, left_shift}, {b, right_shift}, like_divisor);
     }
-    const Int128 modulus = b * PowerOfTen(right_shift);
-    const Int128 rest = a * PowerOfTen(left_shift) % modulus;
-    const bool flips = like_divisor && rest != 0 && (rest < 0) != (modulus < 0);
-    return IfFits(flips ? rest + modulus : rest, precision);
+    return IfFits(Remainder(a * PowerOfTen(left_shift), b * PowerOfTen(right_shift), like_divisor),
+                  precision);
   });
 }
 

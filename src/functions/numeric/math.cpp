@@ -26,6 +26,16 @@ double Power(double base, double exponent) {
   return std::pow(base, exponent);
 }
 
+// C's root can be off in its last bit. One of Newton's steps with more digits mends that, so the
+// root of a cube is exact.
+double CubeRoot(double x) {
+  const double root = std::cbrt(x);
+  if (!std::isnormal(root)) return root;
+  const long double square = static_cast<long double>(root) * root;
+  const auto excess = static_cast<double>((square * root - x) / square);
+  return root - excess / 3;
+}
+
 Binding BindAbs(const Call& call) {
   ExpectCount(call, 1);
   const Type& type = ExpectNumberOrText(call, 0);
@@ -104,10 +114,7 @@ void AddPowers(std::vector<Function>& functions) {
                   Fixed({kDouble}, kDouble, PerRow([](double x) {
                           return x < 0 ? std::nullopt : MaybeDouble(std::sqrt(x));
                         }))});
-  // The extra digits make the result correctly rounded, so the root of a cube is exact.
-  Add(functions, {"cbrt(x)", "The cube root.", {"cbrt(27)", "3.0"}, OfDouble([](double x) {
-                    return static_cast<double>(std::cbrt(static_cast<long double>(x)));
-                  })});
+  Add(functions, {"cbrt(x)", "The cube root.", {"cbrt(27)", "3.0"}, OfDouble(CubeRoot)});
   Add(functions, {"exp(x)", "e to the power x.", {"exp(0)", "1.0"}, OfDouble(std::exp)});
   Add(functions, {"ln(x)",
                   "The natural logarithm. NULL unless x is positive.",

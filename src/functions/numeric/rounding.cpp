@@ -7,18 +7,33 @@
 #include "types/coercion.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
+#include "types/scaled_real.h"
 
 namespace skep {
 namespace {
 
 enum class Tie : uint8_t { kAwayFromZero, kToEven };
 
-Int128 DropDigits(Int128 value, int64_t digits, Tie tie) {
-  const Int128 rounded = skep::DropDigits(value, digits);
-  if (tie == Tie::kAwayFromZero || rounded % 2 == 0) return rounded;
-  const Int128 unit = PowerOfTen(static_cast<int>(digits));
+// `unit` is positive.
+template <typename T>
+T RoundedQuotient(T value, T unit, Tie tie) {
+  const T rounded = DivideHalfUp(value, unit);
+  if (tie == Tie::kAwayFromZero) return rounded;
   const bool is_tie = 2 * Magnitude(value % unit) == Magnitude(unit);
-  return is_tie ? value / unit : rounded;
+  return is_tie && rounded % 2 != 0 ? value / unit : rounded;
+}
+
+Int128 DropDigits(Int128 value, int64_t digits, Tie tie) {
+  if (digits > Type::kMaxPrecision) return 0;
+  return RoundedQuotient(value, PowerOfTen(static_cast<int>(digits)), tie);
+}
+
+// Calls `make` with 10^digits, as the narrowest integer that holds the values of a decimal type.
+template <typename Make>
+KernelPtr WithUnit(const Type& type, int digits, Make make) {
+  const Int128 unit = PowerOfTen(digits);
+  return type.precision() > Type::kMaxShortPrecision ? make(unit)
+                                                     : make(static_cast<int64_t>(unit));
 }
 
 int64_t RoundInteger(int64_t value, int64_t scale, Tie tie) {
@@ -29,15 +44,11 @@ int64_t RoundInteger(int64_t value, int64_t scale, Tie tie) {
 
 // Rounds the digits that Java prints for the number (RoundUtils), so 1.005 is a tie.
 double RoundDouble(double value, int64_t scale, Tie tie) {
-  if (!std::isfinite(value)) return value;
-  if (scale >= 0 && scale <= Type::kMaxShortPrecision) {
-    // Away from a tie, the error of one multiplication cannot change the outcome.
-    const auto unit =
-        static_cast<double>(static_cast<int64_t>(PowerOfTen(static_cast<int>(scale))));
-    const double scaled = value * unit;
-    const double nearest = std::nearbyint(scaled);
-    if (0.5 - std::abs(scaled - nearest) > std::abs(scaled) * 1e-15) return nearest / unit + 0.0;
+  if (const std::optional<double> scaled = ScaledUnlessNearTie(value, scale)) {
+    const auto unit = static_cast<int64_t>(PowerOfTen(static_cast<int>(scale)));
+    return *scaled / static_cast<double>(unit) + 0.0;
   }
+  if (!std::isfinite(value)) return value;
   const ShortestDigits shortest = ShortestDigitsOf(value);
   const int64_t dropped = -int64_t{shortest.exponent} - scale;
   if (dropped <= 0) return value + 0.0;
@@ -55,6 +66,12 @@ Binding BindRoundDecimal(const Call& call, Tie tie) {
   const Type result = Type::Decimal(std::min(whole + kept, Type::kMaxPrecision), kept);
   if (given.IsNull()) return Strict({}, result, ConstantKernel({}, result));
   const int64_t dropped = std::max<int64_t>(type.scale() - scale, 0);
+  if (scale >= 0 && dropped > 0) {
+    // A digit is dropped for the one that a carry may add, so the result always fits.
+    return Strict({}, result, WithUnit(type, static_cast<int>(dropped), [tie]<typename T>(T unit) {
+                    return PerRow([=](T value) { return RoundedQuotient(value, unit, tie); });
+                  }));
+  }
   return Strict({}, result,
                 PerRow([=, scale_left = type.scale() - dropped,
                         precision = result.precision()](Int128 value) {
@@ -94,9 +111,10 @@ Binding BindWhole(const Call& call, int direction) {
   }
   const int precision = std::min(type.precision() - type.scale() + 1, Type::kMaxPrecision);
   return Strict({}, Type::Decimal(precision, 0),
-                PerRow([direction, one = PowerOfTen(type.scale())](Int128 x) {
-                  const Int128 whole = x / one;
-                  return (x - whole * one) * direction > 0 ? whole + direction : whole;
+                WithUnit(type, type.scale(), [direction]<typename T>(T one) {
+                  return PerRow([=](T x) -> T {
+                    return x / one + static_cast<int>(x % one * direction > 0) * direction;
+                  });
                 }));
 }
 

@@ -61,11 +61,13 @@ void Unbase64(string_view text, std::string& digits, std::string& out) {
     table['_'] = '/';
     return table;
   }();
-  digits = text.substr(0, text.find('='));
+  if (digits.size() < text.size()) digits.resize(text.size());
+  char* const kept = digits.data();
   size_t count = 0;
-  for (const char c : digits) {
+  for (const char c : text) {
+    if (c == '=') break;
     const char digit = kDigits[static_cast<unsigned char>(c)];
-    digits[count] = digit;
+    kept[count] = digit;
     count += digit != 0 ? 1 : 0;
   }
   AppendFromBase64({digits.data(), count % 4 == 1 ? count - 1 : count}, out);

@@ -169,6 +169,13 @@ Binding BindTruncateNumber(const Call& call) {
   }
   const int from = type.Is(kDecimal) ? type.scale() : 0;
   const int to = type.Is(kDecimal) ? result.scale() : 0;
+  if (type.Is(kDecimal) && type.precision() <= Type::kMaxShortPrecision && to <= from && wanted &&
+      !wanted->IsNull() && wanted->integer() == to) {
+    return Strict(types, result,
+                  PerRow([unit = static_cast<int64_t>(PowerOfTen(from - to))](int64_t x) {
+                    return x / unit;
+                  }));
+  }
   const auto truncate = [from, to](Int128 x, int64_t scale) {
     return Rescale(TruncateDigits(x, from - scale), from, Type::kMaxPrecision, to);
   };
@@ -236,6 +243,17 @@ Binding BindLegacyCalendar(const Call& call) {
                 PerRow([](Int128 timestamp) { return HybridToProlepticNanos(timestamp); }));
 }
 
+// A count of units, and a count of months, must fit an INT.
+std::optional<Int128> IntervalOf(int64_t count, int64_t unit_size) {
+  if (!std::in_range<int32_t>(count)) return std::nullopt;
+  if (unit_size < kNanosPerSecond && !std::in_range<int32_t>(count * unit_size)) return {};
+  return Int128{count} * unit_size;
+}
+
+[[noreturn]] void RejectInterval(string_view value, string_view unit) {
+  throw Error(ErrorCode::kInvalidValue, "'{}' is not a valid INTERVAL {}", value, ToUpper(unit));
+}
+
 // An interval's months or nanoseconds.
 std::optional<Int128> ParseInterval(string_view text, string_view unit, int64_t unit_size) {
   if (unit == "year to month") return ParseYearMonthInterval(text);
@@ -247,8 +265,7 @@ std::optional<Int128> ParseInterval(string_view text, string_view unit, int64_t 
   }
   const std::optional<int32_t> count = ParseIntegerAs<int32_t>(text);
   if (!count || text.find('.') != string_view::npos) return std::nullopt;
-  if (unit == "year" && !std::in_range<int32_t>(*count * unit_size)) return std::nullopt;
-  return Int128{*count} * unit_size;
+  return IntervalOf(*count, unit_size);
 }
 
 Binding BindInterval(const Call& call) {
@@ -268,12 +285,19 @@ Binding BindInterval(const Call& call) {
   if (given.IsFloating()) RejectArgument(call, 1, "an integer, a decimal or a string");
 
   const Type result = unit->second < kNanosPerSecond ? kYearMonthInterval : kDayTimeInterval;
+  if (given.IsInteger() && name.find(' ') == std::string::npos) {
+    return StrictMayFail({kString, given}, result,
+                         PerRow([unit](string_view /*unit*/, int64_t count) {
+                           const auto interval = IntervalOf(count, unit->second);
+                           if (!interval) RejectInterval(std::to_string(count), unit->first);
+                           return *interval;
+                         }));
+  }
   return StrictMayFail({kString, kString}, result,
                        PerRow([unit](string_view /*unit*/, string_view text) {
                          const auto interval = ParseInterval(text, unit->first, unit->second);
-                         if (interval) return *interval;
-                         throw Error(ErrorCode::kInvalidValue, "'{}' is not a valid INTERVAL {}",
-                                     text, ToUpper(unit->first));
+                         if (!interval) RejectInterval(text, unit->first);
+                         return *interval;
                        }));
 }
 

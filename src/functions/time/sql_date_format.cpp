@@ -88,7 +88,10 @@ bool TakeWord(std::string_view word, std::string_view& text) {
 }
 
 std::string_view LeadingSeparators(std::string_view text) {
-  return text.substr(0, text.find_first_not_of(kSeparatorCharacters));
+  const auto is_separator = [](char c) {
+    return std::ranges::find(kSeparatorCharacters, c) != kSeparatorCharacters.end();
+  };
+  return {text.begin(), std::ranges::find_if_not(text, is_separator)};
 }
 
 std::span<const std::string_view> NamesOf(Element element) {
@@ -147,6 +150,7 @@ int64_t TenTo(size_t exponent) {
 SqlDateFormat::SqlDateFormat(std::string_view pattern, Use use, int64_t today) : today_(today) {
   if (pattern.size() > kMaxPatternLength) Reject(pattern, "it is too long");
   Tokenize(pattern);
+  for (const Token& token : tokens_) elements_ |= 1U << static_cast<int>(token.element);
   if (use == Use::kParsing) {
     if (const std::string_view problem = ProblemForParsing(); !problem.empty()) {
       Reject(pattern, problem);
@@ -193,7 +197,7 @@ void SqlDateFormat::Tokenize(std::string_view pattern) {
 }
 
 bool SqlDateFormat::Has(Element element) const {
-  return std::ranges::find(tokens_, element, &Token::element) != tokens_.end();
+  return (elements_ >> static_cast<int>(element) & 1U) != 0;
 }
 
 std::string_view SqlDateFormat::ProblemForParsing() const {
@@ -263,9 +267,10 @@ std::optional<int64_t> SqlDateFormat::ReadNumber(const Token& token, std::string
   if (token.element == kFraction) return value * TenTo(9 - digits.size());
   if (token.element == kHourOfHalfDay && digits == "0") return std::nullopt;
   if (token.element != kYear && token.element != kIsoYear) return value;
+  if (digits.size() == 4) return value;
   const int64_t this_year = ValueOf(token.element, today_, 0);
   int64_t year = this_year - this_year % TenTo(digits.size()) + value;
-  if (ToLower(token.text).starts_with('r') && digits.size() == 2) {
+  if (digits.size() == 2 && ToLower(token.text).starts_with('r')) {
     year += 100 * ((this_year % 100) / 50 - value / 50);
   }
   return year;
@@ -301,7 +306,8 @@ std::optional<int64_t> SqlDateFormat::Read(const Token& token, bool sign_follows
   return ReadNumber(token, text);
 }
 
-std::optional<Int128> SqlDateFormat::Parse(std::string_view text) const {
+// Flattened, since GCC returns an optional through memory, which takes longer than reading a field.
+[[gnu::flatten]] std::optional<Int128> SqlDateFormat::Parse(std::string_view text) const {
   static constexpr std::pair<Element, int64_t> kLimits[] = {
       {kMonth, 12},  {kIsoWeekday, 7},       {kHour, 23},      {kHourOfHalfDay, 12}, {kMinute, 59},
       {kSecond, 59}, {kSecondOfDay, 86'399}, {kZoneHours, 15}, {kZoneMinutes, 59}};

@@ -63,7 +63,8 @@ class SqlDateFormat {
   std::optional<int64_t> ReadNumber(const Token& token, std::string_view& text) const;
 
   std::vector<Token> tokens_;
-  bool exact_ = false;  // has FX
+  uint32_t elements_ = 0;  // a bit for each that a token has
+  bool exact_ = false;     // has FX
   int64_t today_;
 };
 

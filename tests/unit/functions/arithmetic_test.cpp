@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <boost/multiprecision/cpp_int.hpp>
+#include <cmath>
 #include <random>
 
 #include "functions/function.h"
 #include "types/decimal.h"
+#include "types/number_text.h"
 
 // The kernels' fast paths, checked against plain arithmetic on unbounded integers.
 namespace skep {
@@ -15,11 +17,14 @@ using Exact = boost::multiprecision::number<boost::multiprecision::cpp_int_backe
 
 Exact Ten(int exponent) { return pow(Exact(10), static_cast<unsigned>(exponent)); }
 
-// Binds for columns of the arguments' types, and then runs on their values.
-std::pair<Value, Type> Compute(std::string_view name, const std::vector<Argument>& arguments) {
+// Binds for `columns` columns and then constants, and runs on the arguments' values.
+std::pair<Value, Type> Compute(std::string_view name, const std::vector<Argument>& arguments,
+                               size_t columns = SIZE_MAX) {
   const CallContext context;
   Call call{.name = name, .context = context};
-  for (const Argument& argument : arguments) call.arguments.push_back({argument.type});
+  for (const Argument& argument : arguments) {
+    call.arguments.push_back(call.arguments.size() < columns ? Argument{argument.type} : argument);
+  }
   const Binding binding = FindFunction(name)->bind(call);
   return {Evaluate(*binding.kernel, arguments, binding.result), binding.result};
 }
@@ -71,6 +76,87 @@ TEST(DecimalOperators, GiveTheExactResultRoundedHalfUp) {
     check("/", a, b);
     check("%", b == 0 ? 0 : a % b, b == 0 ? 0 : one);
     check("pmod", b == 0 ? 0 : (a % b + b) % b, b == 0 ? 0 : one);
+  }
+}
+
+TEST(Round, TakesEachNeighbourOfADecimalByItsRule) {
+  std::mt19937_64 random(3);
+  for (int run = 0; run < 2000; ++run) {
+    Argument number = AnyDecimal(random);
+    const int scale = number.type.scale();
+    const auto kept = static_cast<int>(random() % (scale + 1));
+    if (const Int128 unit = PowerOfTen(scale - kept); run % 4 == 0) {
+      number.constant = Value::Wide(number.constant->wide() / unit * unit + unit / 2);
+    }
+    const Exact value = number.constant->wide();
+    const auto check = [&](std::string_view name, bool has_places, auto goes_away_from_zero) {
+      const Exact unit = Ten(has_places ? scale - kept : scale);
+      const Exact cut = value / unit;
+      const Exact expected =
+          goes_away_from_zero(cut, 2 * abs(value % unit), unit) ? cut + value.sign() : cut;
+      std::vector arguments{number};
+      if (has_places) arguments.push_back({TypeKind::kInt, Value::Integer(kept)});
+      ASSERT_EQ(Exact(Compute(name, arguments, 1).first.wide()), expected)
+          << name << " of " << value << " as " << number.type.ToString() << " to " << kept;
+    };
+    using Given = const Exact&;
+    check("round", true, [](Given, Given twice, Given unit) { return twice >= unit; });
+    check("bround", true, [](Given cut, Given twice, Given unit) {
+      return twice > unit || (twice == unit && cut % 2 != 0);
+    });
+    check("trunc", true, [](Given, Given, Given) { return false; });
+    check("floor", false, [&](Given, Given twice, Given) { return twice > 0 && value < 0; });
+    check("ceil", false, [&](Given, Given twice, Given) { return twice > 0 && value > 0; });
+  }
+}
+
+TEST(CastToDecimal, RoundsTheDigitsThatJavaPrints) {
+  std::mt19937_64 random(4);
+  for (int run = 0; run < 50'000; ++run) {
+    // Many of these are ties, or the nearest number to one.
+    const int64_t digits = (static_cast<int64_t>(random()) >> (4 + random() % 60)) * 5;
+    const auto scale = static_cast<int>(random() % 20);
+    const int precision = std::max(scale, 1 + static_cast<int>(random() % Type::kMaxPrecision));
+    double value = DecimalToDouble(digits, scale + static_cast<int>(random() % 3));
+    if (run % 3 == 0) value = std::nextafter(value, run % 2 == 0 ? HUGE_VAL : -HUGE_VAL);
+    std::string text;
+    AppendDouble(value, text);
+    ASSERT_TRUE(DoubleToDecimal(value, precision, scale) == ParseDecimal(text, precision, scale))
+        << text << " to scale " << scale;
+    const auto narrow = static_cast<float>(value);
+    text.clear();
+    AppendFloat(narrow, text);
+    ASSERT_TRUE(FloatToDecimal(narrow, precision, scale) == ParseDecimal(text, precision, scale))
+        << text << "F to scale " << scale;
+  }
+}
+
+TEST(CubeRoot, IsExactForCubes) {
+  std::mt19937_64 random(5);
+  for (int run = 0; run < 2000; ++run) {
+    const double root = std::ldexp(static_cast<double>(random() % 400'000) - 200'000,
+                                   static_cast<int>(random() % 600) - 300);
+    const Value cube = Value::Real(root * root * root);
+    ASSERT_EQ(Compute("cbrt", {{TypeKind::kDouble, cube}}).first.real(), root);
+  }
+}
+
+TEST(WidthBucket, IsExactForDecimalsOfAnySize) {
+  std::mt19937_64 random(6);
+  for (int run = 0; run < 1000; ++run) {
+    std::array<Int128, 3> points{};
+    for (Int128& point : points) point = AnyDecimal(random).constant->wide();
+    std::ranges::sort(points);
+    const auto [from, value, to] = points;
+    if (value == to) continue;
+    const auto buckets = static_cast<int64_t>(1 + random() % 100'000);
+    const Type type = Type::Decimal(Type::kMaxPrecision, 0);
+    const Value bucket = Compute("width_bucket", {{type, Value::Wide(value)},
+                                                  {type, Value::Wide(from)},
+                                                  {type, Value::Wide(to)},
+                                                  {TypeKind::kInt, Value::Integer(buckets)}})
+                             .first;
+    ASSERT_EQ(bucket.integer(), 1 + (Exact(value) - from) * buckets / (Exact(to) - from));
   }
 }
 

@@ -113,7 +113,7 @@ TEST(CastKernel, AgreesWithCastValueForNestedTypes) {
     const Type from = AnyType(random, 3);
     const Type to = Retyped(from, random);
     const KernelPtr kernel = CastKernel(from, to, {});
-    RC_PRE(kernel != nullptr);
+    RC_PRE(static_cast<bool>(kernel));
     const idx_t count = AnyCount(random);
     DataChunk chunk;
     chunk.data.push_back(AnyVector(from, count, random));

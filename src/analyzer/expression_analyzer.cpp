@@ -123,10 +123,6 @@ Typed ExpressionAnalyzer::Name(const sql::Expression& name) {
     return plan::Reference(*column);
   }
   if (name.name == "grouping__id" && clause_.grouping != nullptr) return clause_.grouping->SetId();
-  if (name.name == "block__offset__inside__file" || name.name == "row__id") {
-    throw Error(ErrorCode::kUnsupported, "The virtual column {} is not supported",
-                ToUpper(name.name));
-  }
   scope_.ThrowUnknown("", name.name);
 }
 

@@ -4,8 +4,11 @@
 
 #include "analyzer/clauses.h"
 #include "analyzer/expression_analyzer.h"
+#include "plan/scan.h"
 #include "sql/parse.h"
+#include "tables/hive/buckets.h"
 #include "types/cast.h"
+#include "types/number_text.h"
 
 namespace skep {
 namespace {
@@ -100,18 +103,49 @@ Source Scan(Analysis& analysis, const sql::TableRelation& relation, const std::s
   return ScanSnapshot(analysis, snapshot, name, alias);
 }
 
-plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableSample& sample,
-                     const Table& table) {
-  if (sample.kind == sql::TableSample::Kind::kRows) {
-    return plan::MakeNode(plan::Sort{.limit = sample.amount}, {source.plan}, source.plan->columns);
+// The same rows and columns, from a scan that `change` has edited.
+plan::NodePtr WithScan(const plan::Node& node, const std::function<void(plan::Scan&)>& change) {
+  plan::Scan scan = std::get<plan::Scan>(node.op);
+  change(scan);
+  return plan::MakeNode(std::move(scan), {}, node.columns);
+}
+
+std::vector<int64_t> DistinctCounts(const Table& table, const Schema& schema) {
+  std::vector<int64_t> counts;
+  for (const Field& column : schema) {
+    const auto measured = table.statistics.find(ToLower(column.name));
+    const auto text =
+        measured != table.statistics.end() ? Lookup(measured->second, "numDVs") : std::nullopt;
+    counts.push_back(ParseInteger(text.value_or("")).value_or(0));
   }
-  if (sample.kind != sql::TableSample::Kind::kBucket) {
-    throw Error(ErrorCode::kUnsupported, "TABLESAMPLE by percent or size is not supported");
+  return counts;
+}
+
+plan::NodePtr WithSample(const plan::Node& node, plan::Sample sample) {
+  return WithScan(node, [&](plan::Scan& scan) {
+    scan.sample = std::make_shared<const plan::Sample>(std::move(sample));
+  });
+}
+
+// Tells the scan of the sample, if its keys are plain columns.
+plan::NodePtr WithBucketSample(const plan::NodePtr& rows, const TypedList& keys,
+                               plan::BucketSample sample) {
+  if (!std::holds_alternative<plan::Scan>(rows->op)) return rows;
+  for (const Typed& key : keys) {
+    if (key->kind != plan::ExpressionKind::kColumn) return rows;
+    sample.columns.push_back(std::ranges::find(rows->columns, key->column, &plan::Column::id) -
+                             rows->columns.begin());
   }
+  return WithSample(*rows, {std::move(sample)});
+}
+
+plan::NodePtr SampleBucket(Analysis& analysis, const Source& source, const sql::TableSample& sample,
+                           const Table& table) {
   if (sample.bucket < 1 || sample.bucket > sample.buckets ||
       !std::in_range<int32_t>(sample.buckets)) {
     throw Error(ErrorCode::kSemantic, "There is no bucket {} out of {}", sample.bucket,
-                sample.buckets);
+                sample.buckets)
+        .At(sample.position);
   }
   Scope scope(source.columns, nullptr);
   TypedList keys = ExpressionAnalyzer(analysis, scope, {.name = "TABLESAMPLE"}).Analyze(sample.on);
@@ -122,18 +156,41 @@ plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableS
     }
   }
   if (keys.empty()) {
-    throw Error(ErrorCode::kSemantic, "TABLESAMPLE needs ON, because the table is not bucketed");
+    throw Error(ErrorCode::kSemantic, "TABLESAMPLE needs ON, because the table is not bucketed")
+        .At(sample.position);
   }
+  const HashVersion version = BucketingVersion(table);
+  const plan::NodePtr rows = WithBucketSample(source.plan, keys,
+                                              {.version = version,
+                                               .bucket = static_cast<int32_t>(sample.bucket - 1),
+                                               .buckets = static_cast<int32_t>(sample.buckets)});
   const ExpressionBuilder& build = analysis.build();
   const auto integer = [](int64_t value) { return Build::Integer(value, TypeKind::kInt); };
-  const Typed hash = build.CallFunction(
-      Lookup(table.parameters, "bucketing_version") == "2" ? "murmur_hash" : "hash",
-      std::move(keys));
+  const Typed hash =
+      build.CallFunction(version == HashVersion::kMurmur ? "murmur_hash" : "hash", std::move(keys));
   const Typed bucket = build.CallFunction(
       "%", {build.CallFunction("&", {hash, integer(std::numeric_limits<int32_t>::max())}),
             integer(sample.buckets)});
   return analysis.Filter(
-      source.plan, build.Compare(plan::Comparison::kEqual, bucket, integer(sample.bucket - 1)));
+      rows, build.Compare(plan::Comparison::kEqual, bucket, integer(sample.bucket - 1)));
+}
+
+plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableSample& sample,
+                     const Table& table) {
+  using Kind = sql::TableSample::Kind;
+  if (sample.kind == Kind::kBucket) return SampleBucket(analysis, source, sample, table);
+  if (sample.kind == Kind::kRows) {
+    return plan::MakeNode(plan::Sort{.limit = sample.amount}, {source.plan}, source.plan->columns);
+  }
+  if (!std::holds_alternative<plan::Scan>(source.plan->op)) {
+    throw Error(ErrorCode::kSemantic, "Only a table's files can be sampled by percent or size")
+        .At(sample.position);
+  }
+  plan::SizeSample size{
+      .bytes = sample.amount,
+      .first_file = static_cast<uint32_t>(analysis.settings().GetInt("hive.sample.seednumber", 0))};
+  if (sample.kind == Kind::kPercent) size.percent = sample.percent;
+  return WithSample(*source.plan, {size});
 }
 
 }  // namespace
@@ -141,13 +198,15 @@ plan::NodePtr Sample(Analysis& analysis, const Source& source, const sql::TableS
 Source ScanSnapshot(Analysis& analysis, std::shared_ptr<const Snapshot> snapshot,
                     const std::string& name, const std::string& alias) {
   std::vector<plan::Column> columns;
-  for (const Field& field : snapshot->schema()) {
+  for (const Field& field : plan::ScanColumns(*snapshot)) {
     columns.push_back(analysis.NewColumn(field.type, ToLower(field.name)));
   }
-  columns.push_back(analysis.NewColumn(TypeKind::kString, "input__file__name"));
+  const size_t stored = snapshot->schema().size();
   Source source = Name(
       plan::MakeNode(plan::Scan{name, std::move(snapshot)}, {}, std::move(columns)), alias, {});
-  source.columns.back().visibility = NamedColumn::Visibility::kVirtual;
+  for (NamedColumn& column : std::span(source.columns).subspan(stored)) {
+    column.visibility = NamedColumn::Visibility::kVirtual;
+  }
   return source;
 }
 
@@ -210,6 +269,11 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
                 return OpenTable(table, analysis.environment.catalog,
                                  analysis.environment.transaction, analysis.settings(), as_of);
               });
+    if (table.kind != TableKind::kView && !table.statistics.empty()) {
+      source.plan = WithScan(*source.plan, [&](plan::Scan& scan) {
+        scan.distinct_counts = DistinctCounts(table, scan.snapshot->schema());
+      });
+    }
     for (NamedColumn& named : source.columns) {
       if (relation.alias.empty()) named.database = table.database;
       named.is_partition =

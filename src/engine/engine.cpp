@@ -1,12 +1,10 @@
 #include "engine/engine.h"
 
-#include <chrono>
 #include <limits>
-#include <set>
 
 #include "engine/execution.h"
-#include "engine/scan/scan_scope.h"
 #include "engine/writer_pool.h"
+#include "tables/hive/write_memory.h"
 
 namespace skep {
 namespace {
@@ -42,19 +40,6 @@ std::optional<std::vector<std::vector<Value>>> ConstantRow(const plan::Node& nod
   return columns;
 }
 
-void DescribeScans(const QueryState& state, std::vector<std::string>& lines) {
-  std::set<TableSource*> shown;
-  for (const auto& scope : state.scopes) {
-    if (!shown.insert(scope->table().get()).second) continue;
-    const TableSource::Counters& counters = scope->table()->counters();
-    lines.push_back(fmt::format(
-        "Scan {}: files read {}; sections read {}, skipped {}; rows examined {}, returned {}",
-        scope->table()->name(), counters.files.load(), counters.sections_read.load(),
-        counters.sections_skipped.load(), counters.rows_decoded.load(),
-        counters.rows_returned.load()));
-  }
-}
-
 }  // namespace
 
 Engine::Engine() : runtime_(std::make_unique<Runtime>()) {}
@@ -77,31 +62,27 @@ void Engine::Read(const plan::Node& plan, const Settings& settings, const RowHan
 int64_t Engine::Write(const plan::Node& plan, const Settings& settings,
                       const WriterFactory& factory) {
   const auto pool = std::make_shared<WriterPool>(factory);
-  if (plan::IsOrdered(plan)) {
-    const Kernel::Body write = pool->Instantiate();
-    Vector ignored(duckdb::LogicalType::BOOLEAN);
-    Execution(*runtime_, settings).Run(plan, [&](DataChunk& chunk) { write(chunk, ignored); });
-  } else {
-    Execution(*runtime_, settings).Run(*Draining(plan, pool), [](DataChunk&) {});
+  {
+    Execution execution(*runtime_, settings);
+    execution.SetAside(WritersShare(settings).value_or(0));
+    if (plan::IsOrdered(plan)) {
+      const Kernel::Body write = pool->Instantiate();
+      Vector ignored(duckdb::LogicalType::BOOLEAN);
+      execution.Run(plan, [&](DataChunk& chunk) { write(chunk, ignored); });
+    } else {
+      execution.Run(*Draining(plan, pool), [](DataChunk&) {});
+    }
   }
   return pool->Close();
 }
 
 std::vector<std::string> Engine::Explain(const plan::Node& plan, const Settings& settings,
                                          bool analyze) {
-  std::vector<std::string> lines = plan::Describe(plan);
+  std::vector<std::string> lines =
+      analyze ? Execution(*runtime_, settings).Measure(plan) : plan::Describe(plan);
   if (settings.GetBool("skep.explain.operators", false)) {
     const std::string drawing = Execution(*runtime_, settings).Draw(plan, analyze);
     for (const std::string_view line : SplitAt(drawing, '\n')) lines.emplace_back(line);
-  }
-  if (analyze) {
-    Execution execution(*runtime_, settings);
-    const auto start = std::chrono::steady_clock::now();
-    idx_t rows = 0;
-    execution.Run(plan, [&](DataChunk& chunk) { rows += chunk.size(); });
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    DescribeScans(execution.state(), lines);
-    lines.push_back(fmt::format("Rows: {}, in {:.3f} seconds", rows, time.count()));
   }
   return lines;
 }

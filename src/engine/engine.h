@@ -35,7 +35,7 @@ class Engine {
   // Returns the number of rows.
   int64_t Write(const plan::Node& plan, const Settings& settings, const WriterFactory& factory);
 
-  // The lines of EXPLAIN; with `analyze`, it runs the plan and adds what it measured.
+  // The lines of EXPLAIN; with `analyze`, it runs the plan and shows what it measured.
   std::vector<std::string> Explain(const plan::Node& plan, const Settings& settings, bool analyze);
 
   // Names a field that the statement read as NULL because it did not parse, if there was one.

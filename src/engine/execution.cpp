@@ -1,9 +1,15 @@
 #include "engine/execution.h"
 
+#include <chrono>
+#include <duckdb/main/client_config.hpp>
+#include <duckdb/main/query_profiler.hpp>
 #include <duckdb/main/query_result_stream.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
+#include <set>
 
 #include "engine/lowering.h"
+#include "engine/measured_plan.h"
 #include "engine/scan/scan_scope.h"
 #include "engine/script_run.h"
 
@@ -13,15 +19,43 @@ Execution::Execution(Runtime& runtime, const Settings& settings)
     : runtime_(runtime),
       settings_(settings),
       connection_(runtime, settings),
-      state_(QueryState::Of(*connection_->context)) {}
+      state_(QueryState::Of(*connection_->context)) {
+  state_.joins_by_buckets = settings.GetBool("skep.join.by.buckets", true);
+}
+
+Execution::~Execution() {
+  duckdb::BufferManager::GetBufferManager(*connection_->context)
+      .FreeReservedMemory(bytes_set_aside_);
+}
+
+void Execution::SetAside(int64_t bytes) {
+  try {
+    duckdb::BufferManager::GetBufferManager(*connection_->context).ReserveMemory(bytes);
+  } catch (const duckdb::OutOfMemoryException& error) {
+    state_.Rethrow(duckdb::ErrorData(error));
+  }
+  bytes_set_aside_ += bytes;
+}
 
 duckdb::unique_ptr<duckdb::SQLStatement> Execution::Lower(const plan::Node& plan) {
   return Lowering(state_, [&](const plan::Node& node) { return RunScript(node); }).Statement(plan);
 }
 
+duckdb::unique_ptr<duckdb::QueryResult> Execution::Plan(
+    duckdb::unique_ptr<duckdb::SQLStatement> statement) {
+  // Planning lists all the files that the query may read.
+  std::set<const Snapshot*> snapshots;
+  std::vector<std::unique_ptr<DirectoryLock>> holds;
+  for (const auto& scope : state_.scopes) {
+    const Snapshot& snapshot = scope->table()->snapshot();
+    if (snapshots.insert(&snapshot).second) holds.push_back(snapshot.HoldStill());
+  }
+  return connection_->Submit(std::move(statement));
+}
+
 void Execution::Stream(duckdb::unique_ptr<duckdb::SQLStatement> statement,
                        const ChunkHandler& handler) {
-  duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(std::move(statement));
+  duckdb::unique_ptr<duckdb::QueryResult> result = Plan(std::move(statement));
   if (result->HasError()) state_.Rethrow(result->GetErrorObject());
   // DuckDB forgets an interrupt that comes before its query starts.
   runtime_.ThrowIfCancelled();
@@ -44,6 +78,24 @@ void Execution::Run(const plan::Node& plan, const ChunkHandler& handler) {
   for (const auto& scope : state_.scopes) {
     if (!runtime_.unparsed_field()) runtime_.unparsed_field() = scope->table()->UnparsedField();
   }
+}
+
+std::vector<std::string> Execution::Measure(const plan::Node& plan) {
+  duckdb::ClientContext& context = *connection_->context;
+  duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(context);
+  config.enable_profiler = true;
+  config.profiler_print_format = "no_output";
+  config.profiling_coverage = duckdb::ProfilingCoverage::ALL;
+  const auto start = std::chrono::steady_clock::now();
+  idx_t rows = 0;
+  Run(plan, [&](DataChunk& chunk) { rows += chunk.size(); });
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  std::vector<std::string> lines;
+  duckdb::QueryProfiler::Get(context).GetRootUnderLock([&](auto root) {
+    if (root) lines = DescribeMeasuredPlan(*root, state_);
+  });
+  lines.push_back(fmt::format("Rows: {}, in {:.3f} seconds", rows, time.count()));
+  return lines;
 }
 
 std::string Execution::Draw(const plan::Node& plan, bool analyze) {

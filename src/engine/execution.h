@@ -14,16 +14,23 @@ class Execution {
   using ChunkHandler = std::function<void(DataChunk&)>;
 
   Execution(Runtime& runtime, const Settings& settings);
+  ~Execution();
+  Execution(const Execution&) = delete;
+  Execution& operator=(const Execution&) = delete;
 
   // Streams the plan's rows, in order and on the calling thread.
   void Run(const plan::Node& plan, const ChunkHandler& handler);
   // DuckDB's drawing of the operators that it chose; with `analyze`, of a run, with rows and times.
   std::string Draw(const plan::Node& plan, bool analyze);
 
-  const QueryState& state() const { return state_; }
+  // Runs the plan for the lines of EXPLAIN ANALYZE.
+  std::vector<std::string> Measure(const plan::Node& plan);
+  // Takes memory out of what the query may use, for as long as this lives.
+  void SetAside(int64_t bytes);
 
  private:
   duckdb::unique_ptr<duckdb::SQLStatement> Lower(const plan::Node& plan);
+  duckdb::unique_ptr<duckdb::QueryResult> Plan(duckdb::unique_ptr<duckdb::SQLStatement> statement);
   void Stream(duckdb::unique_ptr<duckdb::SQLStatement> statement, const ChunkHandler& handler);
   duckdb::unique_ptr<duckdb::ColumnDataCollection> RunScript(const plan::Node& node);
 
@@ -31,6 +38,7 @@ class Execution {
   const Settings& settings_;
   Runtime::Connection connection_;
   QueryState& state_;
+  idx_t bytes_set_aside_ = 0;
 };
 
 }  // namespace skep

@@ -182,15 +182,28 @@ Lowering::TableRef Lowering::LowerFrom(const plan::Node& node) {
     table = make_uniq<duckdb::SubqueryRef>(LowerSubquery(node));
   }
   table->alias = duckdb::Identifier(fmt::format("t{}", table_count_++));
-  for (const plan::Column& column : node.columns) table->column_name_alias.push_back(Name(column));
+  for (const plan::Column& column : node.columns) {
+    table->column_name_alias.push_back(Name(column));
+    state_.column_names.try_emplace(column.id, column.name);
+  }
   return table;
 }
 
 Lowering::TableRef Lowering::LowerScan(const plan::Scan& scan) {
   const auto [entry, added] = scope_numbers_.try_emplace(scan.snapshot.get(), state_.scopes.size());
-  if (added) state_.scopes.push_back(std::make_shared<ScanScope>(scan));
+  auto& scopes = state_.scopes;
+  if (added) {
+    scopes.push_back(std::make_shared<ScanScope>(std::make_shared<TableSource>(scan), nullptr));
+  } else {
+    scopes[entry->second]->table()->ExpectSeveralScans();
+  }
+  size_t number = entry->second;
+  if (scan.sample) {
+    scopes.push_back(std::make_shared<ScanScope>(scopes[number]->table(), scan.sample));
+    number = scopes.size() - 1;
+  }
   auto table = make_uniq<duckdb::TableFunctionRef>();
-  table->function = Function(kScanFunction, Numbered(entry->second));
+  table->function = Function(kScanFunction, Numbered(number));
   return table;
 }
 

@@ -13,6 +13,12 @@ QueryState& QueryState::Of(duckdb::ClientContext& context) {
   return *context.registered_state->GetOrCreate<QueryState>("skep");
 }
 
+size_t QueryState::AddReport(std::shared_ptr<const ScanReport> report) {
+  const std::scoped_lock lock(mutex_);
+  reports_.push_back(std::move(report));
+  return reports_.size() - 1;
+}
+
 void QueryState::ThrowTicket(const Error& error) {
   const std::scoped_lock lock(mutex_);
   errors_.push_back(error);

@@ -2,6 +2,7 @@
 
 #include <duckdb/main/client_context_state.hpp>
 #include <exception>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -13,6 +14,7 @@
 namespace skep {
 
 class ScanScope;
+struct ScanReport;
 
 // The objects that one query's DuckDB tree refers to by number. DuckDB copies plans by serialising
 // them and binding again, so its tree cannot hold pointers.
@@ -24,6 +26,13 @@ class QueryState final : public duckdb::ClientContextState {
   std::vector<plan::ExpressionPtr> calls;
   std::vector<duckdb::Value> constants;
   std::vector<std::shared_ptr<ScanScope>> scopes;
+  std::map<plan::ColumnId, std::string> column_names;
+  bool joins_by_buckets = true;
+
+  // Safe on any thread. Returns the report's position in reports().
+  size_t AddReport(std::shared_ptr<const ScanReport> report);
+  // For when the query has ended.
+  const std::vector<std::shared_ptr<const ScanReport>>& reports() const { return reports_; }
 
   // Runs code that DuckDB calls. DuckDB keeps only an exception's text, and takes some kinds as a
   // reason to shut down, so an Error travels through it as a ticket that Rethrow redeems.
@@ -42,6 +51,7 @@ class QueryState final : public duckdb::ClientContextState {
 
   std::mutex mutex_;
   std::vector<Error> errors_;
+  std::vector<std::shared_ptr<const ScanReport>> reports_;
 };
 
 duckdb::Value ToDuckValue(const Value& value, const Type& type);

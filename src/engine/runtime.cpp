@@ -1,13 +1,13 @@
 #include "engine/runtime.h"
 
-#include <cstdlib>
 #include <duckdb/main/client_config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/valid_checker.hpp>
 #include <filesystem>
 
 #include "common/error.h"
-#include "common/parallel.h"
+#include "common/resources.h"
+#include "engine/bucket_join.h"
 #include "engine/call_function.h"
 #include "engine/scan/scan_function.h"
 #include "engine/totals.h"
@@ -15,15 +15,8 @@
 namespace skep {
 namespace {
 
-constexpr int64_t kMostThreads = 1024;
 // The parser bounds the depth of what users write; each of their levels is several of DuckDB's.
 constexpr uint64_t kMostExpressionDepth = 100'000;
-
-// Spilled rows are the user's data, so only the user may enter the folder.
-std::string MakeSpillDirectory(const std::string& parent) {
-  std::string path = parent + "/skep-spill-XXXXXX";
-  return mkdtemp(path.data()) != nullptr ? path : "";
-}
 
 }  // namespace
 
@@ -42,44 +35,33 @@ Runtime::Connection::~Connection() {
   std::erase(runtime_.running_, &connection_);
 }
 
-Runtime::~Runtime() { Stop(); }
-
-void Runtime::Stop() {
-  database_.reset();
-  std::error_code ignored;
-  if (!spill_directory_.empty()) std::filesystem::remove_all(spill_directory_, ignored);
-}
-
 duckdb::DuckDB& Runtime::Database(const Settings& settings) {
   std::error_code ignored;
   const Limits limits{
-      .threads = settings.GetInt("skep.threads", static_cast<int64_t>(ProcessorCount())),
-      .memory = settings.GetBytes("skep.memory.limit", 0),
+      .threads = ThreadCount(settings),
+      .memory = MemoryLimit(settings).value_or(0),
       .spill_parent = settings.GetString("skep.spill.directory",
                                          std::filesystem::temp_directory_path(ignored).string())};
-  if (limits.threads < 1 || limits.threads > kMostThreads) {
-    throw Error(ErrorCode::kInvalidSetting, "skep.threads must be from 1 to {}, not {}",
-                kMostThreads, limits.threads);
-  }
   if (database_ && limits == limits_ &&
       !duckdb::ValidChecker::IsInvalidated(*database_->instance)) {
     return *database_;
   }
-  Stop();
+  database_.reset();
   limits_ = limits;
-  spill_directory_ = MakeSpillDirectory(limits.spill_parent);
+  const std::string& spill_folder = spill_folder_.emplace(limits.spill_parent).path();
 
   duckdb::DBConfig config;
   config.options.maximum_threads = limits.threads;
   if (limits.memory > 0) config.options.maximum_memory = limits.memory;
   // With nowhere to spill, a query that fits in memory still runs.
-  config.options.use_temporary_directory = !spill_directory_.empty();
-  config.options.temporary_directory = spill_directory_;
+  config.options.use_temporary_directory = !spill_folder.empty();
+  config.options.temporary_directory = spill_folder;
   config.SetOptionByName("autoload_known_extensions", false);
   config.SetOptionByName("autoinstall_known_extensions", false);
 
   config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(kMostExpressionDepth));
   database_ = std::make_unique<duckdb::DuckDB>(nullptr, &config);
+  duckdb::OptimizerExtension::Register(database_->instance->config, BucketJoinRule());
   duckdb::ExtensionLoader loader(*database_->instance, "skep");
   loader.RegisterFunction(CallFunction());
   loader.RegisterFunction(ConstantFunction());

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/settings.h"
+#include "engine/spill_folder.h"
 #include "vector/physical.h"
 
 namespace skep {
@@ -30,7 +31,7 @@ class Runtime {
   };
 
   Runtime() = default;
-  ~Runtime();
+  ~Runtime() = default;
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
 
@@ -55,10 +56,9 @@ class Runtime {
 
   // Starts DuckDB, or starts it again if the settings have changed.
   duckdb::DuckDB& Database(const Settings& settings);
-  void Stop();
 
   Limits limits_;
-  std::string spill_directory_;
+  std::optional<SpillFolder> spill_folder_;  // outlives the database
   std::unique_ptr<duckdb::DuckDB> database_;
   std::optional<std::string> unparsed_field_;
 

@@ -6,6 +6,8 @@
 #include <array>
 #include <set>
 
+#include "plan/scan.h"
+
 namespace skep::plan {
 namespace {
 
@@ -14,7 +16,13 @@ class Heading {
  public:
   std::vector<NodePtr> subqueries;
 
-  std::string operator()(const Scan& scan) { return "Scan " + scan.table; }
+  std::string operator()(const Scan& scan) {
+    const std::string line = "Scan " + scan.table;
+    const auto* size = scan.sample ? std::get_if<SizeSample>(&scan.sample->kind) : nullptr;
+    if (size == nullptr) return line;
+    return size->percent ? fmt::format("{}: {} percent", line, *size->percent)
+                         : fmt::format("{}: {} bytes", line, size->bytes);
+  }
   std::string operator()(const Values& values) {
     return fmt::format("Values: {} rows", values.rows.size());
   }

@@ -1,6 +1,7 @@
 // The actions of ALTER TABLE on columns. None of them rewrites a file.
 #include <algorithm>
 
+#include "formats/orc/column_matching.h"
 #include "session/alteration.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
@@ -53,6 +54,12 @@ void EditColumns(Alteration& alteration, bool cascade, const std::function<void(
   if (!IsDeltaTable(table)) CheckTypes(before, after, alteration.context.settings);
   if (cascade) {
     for (Storage* storage : alteration.Storages(/*cascade=*/true)) storage->columns = after;
+  }
+
+  for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    if (before[i].name != after[i].name && alteration.IsEvolvingOrc(table.storage)) {
+      orc_format::AddFormerName(i, before[i].name, table.parameters);
+    }
   }
 
   const Schema all = AllColumns(table);
@@ -120,6 +127,10 @@ void Apply(const sql::alter::ChangeColumn& change, Alteration& alteration) {
   }
   EditColumns(alteration, change.cascade,
               [&](Storage& storage) { ChangeInStorage(change, storage, alteration); });
+  // CASCADE has given the partitions the new name, by which their buckets must go too.
+  for (Partition& partition : alteration.partitions) {
+    RenameInStorage(change.old_name.name, change.column.name.name, partition.storage);
+  }
   AddConstraints(change.constraints, alteration.table, alteration.context);
   RecheckConstraints(alteration.table, alteration.context);
 }

@@ -108,6 +108,7 @@ void Apply(const sql::alter::DropPartitions& drop, Alteration& alteration) {
   const Table& table = alteration.table;
   const bool may_be_missing =
       drop.if_exists || context.settings.GetBool("hive.exec.drop.ignorenonexistent", true);
+  if (OwnsFiles(table)) alteration.files.KeepReadersFrom(table);
   std::optional<std::vector<Partition>> all;
   std::map<std::vector<std::string>, Partition> dropped;
   for (const sql::PartitionSpec& spec : drop.specs) {
@@ -143,6 +144,7 @@ void Apply(const sql::alter::RenamePartition& rename, Alteration& alteration) {
       ResolvePartition(alteration.statement.partition, table, context.environment);
   std::vector<std::string> values = NewValues(rename.to, alteration);
   if (context.catalog.FindPartition(table, values)) throw PartitionExists(table, values);
+  alteration.files.KeepReadersFrom(table);
   context.catalog.DropPartitions(table, {&partition, 1});
   const bool in_default_folder =
       partition.storage.location == DefaultLocation(table, partition.values);
@@ -178,6 +180,7 @@ void Apply(const sql::alter::ExchangePartition& exchange, Alteration& alteration
   if (moved.empty()) throw NoSuchPartition(exchange.spec, source);
   const auto present = MatchingPartitions(exchange.spec, table, context.environment);
   if (!present.empty()) throw PartitionExists(table, present[0].values);
+  alteration.files.KeepReadersFrom(source);
   context.catalog.DropPartitions(source, moved);
   for (Partition& partition : moved) MoveFolder(partition, source, table, alteration.files);
   alteration.partitions = std::move(moved);

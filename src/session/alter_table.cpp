@@ -10,6 +10,7 @@
 #include "session/storage_clauses.h"
 #include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/hive/buckets.h"
 
 namespace skep {
 namespace {
@@ -46,6 +47,7 @@ void Apply(const alter::Rename& rename, Alteration& alteration) {
   target.temporary = old.temporary;
   if (target.QualifiedName() == old.QualifiedName()) return;
   NameIsFree(target, /*if_not_exists=*/false, rename.to.position, context);
+  if (OwnsFiles(old)) alteration.files.KeepReadersFrom(old);
   alteration.ChangeReferences([&](Constraint& key) { key.parent_table = target.QualifiedName(); });
   alteration.table.database = target.database;
   alteration.table.name = target.name;
@@ -127,6 +129,9 @@ void Apply(const alter::SetLocation& set, Alteration& alteration) {
   const std::string location = NormalizePath(set.location);
   FileSystem::For(location);  // refuses an unknown scheme
   for (Storage* storage : alteration.Storages()) storage->location = location;
+  for (Properties* parameters : alteration.Parameters()) {
+    parameters->erase(std::string(kWrittenBuckets));
+  }
   if (IsDeltaTable(alteration.table)) {
     CheckDeltaDeclaration(alteration.table, alteration.context.settings);
   }
@@ -176,6 +181,11 @@ void Apply(const alter::SetBuckets& set, Alteration& alteration) {
     } else {
       storage->bucket_count = set.spec.buckets;
     }
+  }
+  // A partitioned table has no files of its own.
+  if (!alteration.OnPartitions() && !alteration.table.partition_columns.empty()) return;
+  for (Properties* parameters : alteration.Parameters()) {
+    if (set.spec.buckets > 0) DistrustBuckets(*parameters);
   }
 }
 

@@ -84,11 +84,23 @@ void FileChanges::Transact(const Context& context, const std::function<void(File
     files.Undo();
     throw;
   }
+  files.lock_.reset();
   try {
     for (const std::string& path : files.discarded_) FileSystem::For(path).Remove(path);
     for (const auto& [path, top] : files.to_prune_) RemoveEmptyFolders(path, top);
   } catch (const Error& error) {
     context.sink.Warn(fmt::format("Some files were left behind. {}", error.what()));
+  }
+}
+
+void FileChanges::KeepReadersFrom(const Table& table) {
+  // One at a time, or this and a query of two tables could wait for each other.
+  lock_.reset();
+  if (table.kind == TableKind::kView || IsDeltaTable(table)) return;
+  const std::string& root = table.storage.location;
+  FileSystem& file_system = FileSystem::For(root);
+  if (file_system.Stat(root).value_or(FileStatus()).is_directory) {
+    lock_ = file_system.Lock(root, /*wait=*/true);
   }
 }
 
@@ -176,6 +188,7 @@ void FileChanges::Undo() noexcept {
 
 void RemoveTable(const Table& table, FileChanges& files, const Context& context) {
   if (IsAcidTable(table)) context.environment.transaction.RequireDdlLock(table);
+  if (OwnsFiles(table)) files.KeepReadersFrom(table);
   for (Table& dependent : context.catalog.ListDependents(table)) {
     if (dependent.kind == TableKind::kMaterializedView) {
       throw Error(ErrorCode::kSemantic, "Cannot drop {}, which the materialized view {} reads",

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fs/file_system.h"
 #include "session/context.h"
 #include "sql/definition.h"
 
@@ -28,6 +29,10 @@ class FileChanges {
   // Runs `work` as one transaction of the catalog. If it fails, the folders are put back.
   static void Transact(const Context& context, const std::function<void(FileChanges&)>& work);
 
+  // Waits for the queries that are listing the table's files, and keeps others from starting until
+  // the transaction ends or this is called for another table. Call it before changing the catalog,
+  // which those queries read.
+  void KeepReadersFrom(const Table& table);
   // Does nothing if the path exists, even as a file.
   void CreateFolder(const std::string& path);
   // Throws if `to` exists. A missing `from` is no error.
@@ -45,6 +50,7 @@ class FileChanges {
   void Undo() noexcept;
 
   const Context& context_;
+  std::unique_ptr<DirectoryLock> lock_;
   std::vector<std::pair<std::string, std::string>> moves_;
   std::vector<std::string> created_;
   std::vector<std::string> discarded_;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "fs/file_system.h"
+#include "session/setting_checks.h"
 #include "session/statements.h"
 
 namespace skep {
@@ -77,8 +78,7 @@ void Assign(std::string_view key, const std::string& value, SessionState& sessio
     if (!StripPrefix(key, "hiveconf:")) StripPrefix(key, "metaconf:");
     Settings changed = session.settings;
     changed.Set(std::string(key), value);
-    // A bad zone would fail every later statement.
-    if (key == "hive.local.time.zone") TimeZone::OfSession(changed);
+    CheckSetting(key, changed);
     session.settings = std::move(changed);
   }
 }

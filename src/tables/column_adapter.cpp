@@ -224,8 +224,8 @@ std::optional<FileColumn> FindInFile(std::span<const size_t> partition_columns, 
   // Row formats know no names: their fields are those declared when the file was written.
   const Type& type = fields[*position].type;
   const Schema& declared = layout.options.declared;
-  const bool by_position =
-      file.MatchesByPosition() && *position < declared.size() && declared[*position].type == type;
+  const bool by_position = file.MatchesByPosition() && layout.format != &OrcFormat() &&
+                           *position < declared.size() && declared[*position].type == type;
   return FileColumn{*position, ColumnAdapter(type, wanted, uses, layout, by_position)};
 }
 

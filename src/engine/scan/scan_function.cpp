@@ -3,7 +3,9 @@
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/execution_context.hpp>
+#include <duckdb/execution/operator/scan/physical_table_scan.hpp>
 #include <duckdb/execution/partition_info.hpp>
+#include <duckdb/main/profiler/profiling_node.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
@@ -49,6 +51,7 @@ struct SharedState final : duckdb::GlobalTableFunctionState {
   std::unique_ptr<SectionQueue> queue;
   std::vector<std::pair<size_t, const duckdb::TableFilter*>> filters;
   std::vector<size_t> outputs;
+  size_t report_number = 0;
 };
 
 struct ThreadState final : duckdb::LocalTableFunctionState {
@@ -102,12 +105,13 @@ void Narrow(ClientContext& /*context*/, duckdb::LogicalGet& get, FunctionData* b
   // Equal scopes share a number, by which DuckDB recognises repeated subplans.
   auto& scopes = data.query.scopes;
   const auto found = std::ranges::find_if(scopes, [&](const auto& other) {
-    return other->table() == scope.table() &&
+    return other->table() == scope.table() && other->sample() == scope.sample() &&
            std::ranges::equal(other->conditions(), conditions, same);
   });
   data.number = found - scopes.begin();
   if (found == scopes.end()) {
-    scopes.push_back(std::make_shared<ScanScope>(scope.table(), std::move(conditions)));
+    scopes.push_back(
+        std::make_shared<ScanScope>(scope.table(), scope.sample(), std::move(conditions)));
   }
 }
 
@@ -121,23 +125,36 @@ std::vector<FieldUse> FieldUses(const duckdb::ColumnIndex& index, const Type& ty
   return uses;
 }
 
-std::vector<Split> SplitsFor(ClientContext& context, const ScanScope& scope,
-                             const std::vector<ScanColumn>& columns, const SharedState& state) {
-  TableSource& table = *scope.table();
-  std::vector<Predicate> predicates(table.columns().size());
+ScanWork WorkFor(ClientContext& context, ScanScope& scope, const std::vector<ScanColumn>& columns,
+                 const SharedState& state, bool has_join_filters) {
+  const TableSource& table = *scope.table();
+  ScanFilter scan_filter{.predicates = std::vector<Predicate>(table.snapshot().schema().size())};
   std::vector<std::pair<size_t, RowFilter>> partition_filters;
+  bool filters_data = false;
   for (const auto& [position, filter] : state.filters) {
     const size_t column = columns[position].column;
-    predicates[column] = columns[position].predicate;
+    if (table.AsVirtual(column)) continue;
+    scan_filter.predicates[column] = columns[position].predicate;
     if (const auto partition = table.PartitionPosition(column)) {
       partition_filters.emplace_back(*partition,
                                      RowFilter(context, *filter, table.columns()[column].type));
+    } else {
+      filters_data = filters_data || !columns[position].predicate.AllowsAll();
     }
   }
-  return scope.Splits(context, std::move(predicates), [&](const Row& values) {
-    return std::ranges::all_of(
-        partition_filters, [&](auto& entry) { return entry.second.Passes(values[entry.first]); });
-  });
+  if (!partition_filters.empty()) {
+    scan_filter.wants_partition = [&](const Row& values) {
+      return std::ranges::all_of(
+          partition_filters, [&](auto& entry) { return entry.second.Passes(values[entry.first]); });
+    };
+  }
+  return scope.Work(context, scan_filter, has_join_filters && filters_data);
+}
+
+bool HasJoinFilters(const duckdb::TableFunctionInitInput& input) {
+  if (!input.op) return false;
+  const auto& filters = input.op->Cast<duckdb::PhysicalTableScan>().dynamic_filters;
+  return filters && filters->HasFilters();
 }
 
 // Runs when the joins above the scan have built their tables, so their filters are here too.
@@ -146,12 +163,15 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
   const auto& data = input.bind_data->Cast<ScanData>();
   TableSource& table = *data.scope().table();
   auto state = make_uniq<SharedState>();
+  auto report = std::make_shared<ScanReport>();
+  report->table = data.scope().table();
+  state->report_number = data.query.AddReport(report);
   std::vector<ScanColumn> columns;
   for (const duckdb::ColumnIndex& index : input.column_indexes) {
     state->outputs.push_back(columns.size());
     // count(*) asks for a column that stands for none; the file's name costs as little.
-    const size_t column =
-        index.IsVirtualColumn() ? table.file_name_column() : index.GetPrimaryIndex();
+    const size_t column = index.IsVirtualColumn() ? table.PositionOf(plan::VirtualColumn::kFileName)
+                                                  : index.GetPrimaryIndex();
     columns.push_back({column, FieldUses(index, table.columns()[column].type)});
   }
   if (input.filters) {
@@ -160,14 +180,15 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
       column.predicate = ExtractPredicate(*entry.Filter().Cast<duckdb::ExpressionFilter>().expr,
                                           table.columns()[column.column].type);
       state->filters.emplace_back(entry.GetIndex(), &entry.Filter());
+      report->filtered_columns.push_back(table.columns()[column.column].name);
     }
   }
   if (!input.projection_ids.empty()) {
     state->outputs.assign(input.projection_ids.begin(), input.projection_ids.end());
   }
   data.query.Guard([&] {
-    std::vector<Split> splits = SplitsFor(context, data.scope(), columns, *state);
-    state->queue = std::make_unique<SectionQueue>(table, std::move(columns), std::move(splits));
+    ScanWork work = WorkFor(context, data.scope(), columns, *state, HasJoinFilters(input));
+    state->queue = std::make_unique<SectionQueue>(std::move(columns), std::move(work), report);
   });
   return state;
 }
@@ -190,6 +211,17 @@ void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChu
 }
 
 }  // namespace
+
+ScanScope* ScopeOf(const duckdb::LogicalGet& get) {
+  return get.function.GetName() == kScanFunction ? &get.bind_data->Cast<ScanData>().scope()
+                                                 : nullptr;
+}
+
+void SetScope(duckdb::LogicalGet& get, std::shared_ptr<ScanScope> scope) {
+  auto& data = get.bind_data->Cast<ScanData>();
+  data.number = data.query.scopes.size();
+  data.query.scopes.push_back(std::move(scope));
+}
 
 duckdb::TableFunction ScanFunction() {
   duckdb::TableFunction function(kScanFunction, {duckdb::LogicalType::INTEGER}, Scan, Bind, Start,
@@ -224,8 +256,12 @@ duckdb::TableFunction ScanFunction() {
   };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     duckdb::InsertionOrderPreservingMap<std::string> details;
-    details["Table"] = input.bind_data->Cast<ScanData>().scope().table()->name();
+    details[kTableDetail] = input.bind_data->Cast<ScanData>().scope().table()->name();
     return details;
+  };
+  function.get_metrics = [](duckdb::TableFunctionGetMetricsInput& input) {
+    input.operator_metrics.AddExtraInfo(
+        kReportDetail, std::to_string(input.global_state->Cast<SharedState>().report_number));
   };
   function.serialize = [](duckdb::Serializer& out, const duckdb::optional_ptr<FunctionData> data,
                           const duckdb::BoundTableFunction&) {

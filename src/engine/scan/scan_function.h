@@ -2,11 +2,25 @@
 
 #include "vector/physical.h"
 
+namespace duckdb {
+class LogicalGet;
+}
+
 namespace skep {
+
+class ScanScope;
 
 // skep_scan(n) reads the table of QueryState::scopes[n]. It is the one scan, for every kind of
 // table and format.
 inline constexpr const char* kScanFunction = "skep_scan";
 duckdb::TableFunction ScanFunction();
+
+// In a scan's profile: its table's name and, once it has run, its number in QueryState::reports.
+inline constexpr const char* kTableDetail = "Table";
+inline constexpr const char* kReportDetail = "Report";
+
+// Null if the operator is not this scan.
+ScanScope* ScopeOf(const duckdb::LogicalGet& get);
+void SetScope(duckdb::LogicalGet& get, std::shared_ptr<ScanScope> scope);
 
 }  // namespace skep

@@ -5,11 +5,14 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/storage/statistics/base_statistics.hpp>
 #include <set>
+#include <unordered_set>
 
 #include "common/parallel.h"
 #include "engine/query_state.h"
+#include "engine/scan/bucket_pruning.h"
 #include "engine/scan/predicate_extraction.h"
 #include "tables/column_adapter.h"
+#include "tables/hive/hive_snapshot.h"
 
 namespace skep {
 namespace {
@@ -19,6 +22,8 @@ constexpr size_t kMostFilesSurveyed = 32;
 constexpr size_t kSampledFiles = 6;
 // For formats that do not count their rows.
 constexpr int64_t kAssumedBytesPerField = 8;
+// A user can claim any count.
+constexpr double kMostEstimatedRows = 1e15;
 
 std::set<size_t> ColumnsOf(const duckdb::Expression& condition) {
   std::set<size_t> columns;
@@ -39,8 +44,9 @@ class PartitionConditions {
 
   void Add(const duckdb::Expression& condition) { executor_.AddExpression(condition); }
 
+  bool empty() const { return executor_.expressions.empty(); }
+
   bool Hold(const Row& values) {
-    if (executor_.expressions.empty()) return true;
     const std::vector<size_t>& columns = table_.snapshot().partition_columns();
     for (size_t i = 0; i < columns.size(); ++i) {
       row_.data[columns[i]].Reference(ToDuckValue(values[i], table_.columns()[columns[i]].type),
@@ -77,12 +83,47 @@ ColumnStatistics OfValue(const Value& value) {
   return {.min = value, .max = value, .may_have_null = false};
 }
 
+// Asks once for each run of files that share their partition.
+void KeepPartitions(const std::function<bool(const Row&)>& wanted, std::vector<Split>& splits) {
+  std::shared_ptr<const Row> last;
+  bool verdict = true;
+  std::erase_if(splits, [&](const Split& split) {
+    if (split.partition_values != last) {
+      last = split.partition_values;
+      verdict = wanted(*last);
+    }
+    return !verdict;
+  });
+}
+
+// As Hive's FetchOperator.splitSampling, but for where the last file is cut.
+ScanWork TakeSample(const plan::SizeSample& sample, std::vector<Split> splits) {
+  auto left = static_cast<double>(sample.bytes);
+  if (sample.percent) {
+    left = 0;
+    for (const Split& split : splits) left += static_cast<double>(split.file.size);
+    left *= *sample.percent / 100;
+  }
+  ScanWork work;
+  for (size_t i = 0; i < splits.size() && left > 0; ++i) {
+    Split& split = splits[(sample.first_file + i) % splits.size()];
+    const auto size = static_cast<double>(split.file.size);
+    if (left < size) work.partial = {split.file.path, left / size};
+    left -= size;
+    work.splits.push_back(std::move(split));
+  }
+  return work;
+}
+
 }  // namespace
 
-ScanScope::ScanScope(const plan::Scan& scan) : table_(std::make_shared<TableSource>(scan)) {}
+ScanScope::ScanScope(std::shared_ptr<TableSource> table, std::shared_ptr<const plan::Sample> sample,
+                     std::vector<Condition> conditions)
+    : table_(std::move(table)), sample_(std::move(sample)), conditions_(std::move(conditions)) {}
 
-ScanScope::ScanScope(std::shared_ptr<TableSource> table, std::vector<Condition> conditions)
-    : table_(std::move(table)), conditions_(std::move(conditions)) {}
+const plan::SizeSample* ScanScope::size_sample() const {
+  return sample_ ? std::get_if<plan::SizeSample>(&sample_->kind) : nullptr;
+}
 
 bool ScanScope::IsOnPartitions(const duckdb::Expression& condition) const {
   const std::set<size_t> columns = ColumnsOf(condition);
@@ -91,120 +132,178 @@ bool ScanScope::IsOnPartitions(const duckdb::Expression& condition) const {
   });
 }
 
-std::vector<Split> ScanScope::Splits(duckdb::ClientContext& context,
-                                     std::vector<Predicate> predicates,
-                                     const PartitionTest& wanted) const {
-  if (survey_ && survey_->splits.size() <= kMostFilesSurveyed) {
-    // These are open already, and their footers prune as well as the table's metadata would.
-    std::vector<Split> splits = survey_->splits;
-    if (wanted && !table_->snapshot().partition_columns().empty()) {
-      std::erase_if(splits, [&](const Split& split) { return !wanted(*split.partition_values); });
-    }
-    return splits;
-  }
+const ScanWork& ScanScope::Listed(duckdb::ClientContext& context) {
+  if (listed_) return *listed_;
   const Schema& schema = table_->snapshot().schema();
-  predicates.resize(schema.size());
+  ScanFilter filter{.predicates = std::vector<Predicate>(schema.size())};
   PartitionConditions partitions(context, *table_);
   for (const Condition& condition : conditions_) {
-    if (IsOnPartitions(*condition)) partitions.Add(*condition);
+    const bool on_partitions = IsOnPartitions(*condition);
+    if (on_partitions) partitions.Add(*condition);
     const std::set<size_t> columns = ColumnsOf(*condition);
-    if (const size_t column = columns.size() == 1 ? *columns.begin() : schema.size();
-        column < schema.size()) {
-      predicates[column] =
-          predicates[column].And(ExtractPredicate(*condition, schema[column].type));
+    const size_t column = columns.size() == 1 ? *columns.begin() : schema.size();
+    // A sample must be the same whatever is asked of its rows.
+    if (column < schema.size() && (on_partitions || size_sample() == nullptr)) {
+      Predicate& predicate = filter.predicates[column];
+      predicate = predicate.And(ExtractPredicate(*condition, schema[column].type));
     }
-  }
-  if (table_->snapshot().partition_columns().empty()) {
-    return table_->snapshot().Splits({.predicates = std::move(predicates)});
   }
   std::mutex mutex;
   std::map<Row, bool> verdicts;
-  const PartitionTest test = [&](const Row& values) {
-    const std::scoped_lock lock(mutex);
-    const auto [verdict, added] = verdicts.try_emplace(values);
-    if (added) verdict->second = partitions.Hold(values) && (!wanted || wanted(values));
-    return verdict->second;
-  };
-  std::vector<Split> splits = table_->snapshot().Splits({std::move(predicates), test});
+  if (!partitions.empty()) {
+    filter.wants_partition = [&](const Row& values) {
+      const std::scoped_lock lock(mutex);
+      const auto [verdict, added] = verdicts.try_emplace(values);
+      if (added) verdict->second = partitions.Hold(values);
+      return verdict->second;
+    };
+  }
+  std::vector<Split> splits = table_->snapshot().Splits(filter);
   // A snapshot is free to ignore the test.
-  std::erase_if(splits, [&](const Split& split) { return !test(*split.partition_values); });
-  return splits;
+  if (filter.wants_partition) KeepPartitions(filter.wants_partition, splits);
+  if (const plan::SizeSample* sample = size_sample()) {
+    return listed_.emplace(TakeSample(*sample, std::move(splits)));
+  }
+  if (sample_) PruneBuckets(*table_, std::get<plan::BucketSample>(sample_->kind), splits);
+  PruneBuckets(*table_, filter.predicates, splits);
+  return listed_.emplace(ScanWork{.splits = std::move(splits)});
 }
 
-ScanScope::Survey& ScanScope::Surveyed(duckdb::ClientContext& context) {
-  if (survey_) return *survey_;
-  Survey survey{.splits = Splits(context, {}, nullptr)};
-  const std::vector<Split>& splits = survey.splits;
-  survey.files.resize(splits.size() <= kMostFilesSurveyed ? splits.size() : kSampledFiles);
-  ParallelFor(survey.files.size(), [&](size_t i) {
-    const size_t at = i * splits.size() / survey.files.size();
-    survey.files[i] = {at,
-                       table_->Reading(splits[at], [&] { return table_->Open(splits[at], true); })};
+const std::vector<Split>& ScanScope::Splits(duckdb::ClientContext& context) {
+  const std::scoped_lock lock(mutex_);
+  return Listed(context).splits;
+}
+
+ScanWork ScanScope::Work(duckdb::ClientContext& context, const ScanFilter& filter, bool has_news) {
+  std::unique_lock lock(mutex_);
+  ScanWork work = Listed(context);
+  lock.unlock();
+  std::vector<Split>& splits = work.splits;
+  const Snapshot& snapshot = table_->snapshot();
+  if (filter.wants_partition) {
+    KeepPartitions(
+        [&](const Row& values) {
+          return WantsPartition(filter, snapshot.partition_columns(), values);
+        },
+        splits);
+  }
+  if (!has_news) return work;
+  // Metadata that counts a file's rows may know their bounds too. A few files are open already, and
+  // their footers prune as well.
+  if (splits.size() > kMostFilesSurveyed &&
+      std::ranges::any_of(splits, [](const Split& split) { return split.rows.has_value(); })) {
+    std::unordered_set<std::string> paths;
+    for (Split& split : snapshot.Splits({.predicates = filter.predicates})) {
+      paths.insert(std::move(split.file.path));
+    }
+    std::erase_if(splits, [&](const Split& split) { return !paths.contains(split.file.path); });
+  }
+  PruneBuckets(*table_, filter.predicates, splits);
+  return work;
+}
+
+std::shared_ptr<ScanScope> ScanScope::Part(duckdb::ClientContext& context,
+                                           const std::function<bool(const Split&)>& includes) {
+  const std::scoped_lock lock(mutex_);
+  const ScanWork& whole = Listed(context);
+  auto part = std::make_shared<ScanScope>(table_, sample_, conditions_);
+  std::vector<Split>& splits = part->listed_.emplace(ScanWork{.partial = whole.partial}).splits;
+  std::ranges::copy_if(whole.splits, std::back_inserter(splits), includes);
+  part->rows_ = 1 + (Rows(context) * splits.size() / std::max<size_t>(whole.splits.size(), 1));
+  part->surveyed_.emplace();
+  return part;
+}
+
+const ScanScope::OpenFiles& ScanScope::Surveyed(duckdb::ClientContext& context) {
+  if (surveyed_) return *surveyed_;
+  const std::vector<Split>& splits = Listed(context).splits;
+  OpenFiles files(splits.size() <= kMostFilesSurveyed ? splits.size() : kSampledFiles);
+  ParallelFor(files.size(), [&](size_t i) {
+    const Split& split = splits[i * splits.size() / files.size()];
+    files[i] = {&split, table_->Reading(split, [&] { return table_->Open(split, /*keep=*/true); })};
   });
+  return surveyed_.emplace(std::move(files));
+}
+
+idx_t ScanScope::Rows(duckdb::ClientContext& context) {
+  if (rows_) return *rows_;
+  const ScanWork& work = Listed(context);
   double sampled_rows = 0;
   double sampled_bytes = 1;
-  for (const auto& [at, file] : survey.files) {
-    sampled_rows += static_cast<double>(RowsIn(*file));
-    sampled_bytes += static_cast<double>(splits[at].file.size);
-  }
-  double rows = 1;
-  for (const Split& split : splits) {
-    rows += split.rows ? static_cast<double>(*split.rows)
-                       : static_cast<double>(split.file.size) * sampled_rows / sampled_bytes;
-  }
-  survey.rows = static_cast<idx_t>(rows);
-  return survey_.emplace(std::move(survey));
-}
-
-idx_t ScanScope::EstimateRows(duckdb::ClientContext& context) { return Surveyed(context).rows; }
-
-ColumnStatistics ScanScope::FileStatistics(const Survey& survey, size_t column) const {
-  ColumnStatistics merged{.may_have_null = false, .may_have_value = false};
-  for (const auto& [at, file] : survey.files) {
-    if (file->sections().empty()) continue;
-    const Split& split = survey.splits[at];
-    const auto found = table_->Reading(split, [&] {
-      return FindInFile(table_->snapshot().partition_columns(), column, {}, *split.layout, *file);
-    });
-    if (found && !found->adapter.KeepsValues()) return {};
-    for (size_t section = 0; section < file->sections().size(); ++section) {
-      merged.Merge(found ? file->Statistics(section, found->position) : OfValue(Value()));
+  if (!std::ranges::all_of(work.splits,
+                           [](const Split& split) { return split.rows.has_value(); })) {
+    for (const auto& [split, file] : Surveyed(context)) {
+      sampled_rows += static_cast<double>(RowsIn(*file));
+      sampled_bytes += static_cast<double>(split->file.size);
     }
   }
-  return merged;
+  double total = 1;
+  for (const Split& split : work.splits) {
+    const double guess = static_cast<double>(split.file.size) * sampled_rows / sampled_bytes;
+    const double rows =
+        split.rows ? static_cast<double>(*split.rows) : split.estimated_rows.value_or(guess);
+    const bool is_partial = work.partial && work.partial->path == split.file.path;
+    total += is_partial ? rows * work.partial->share : rows;
+  }
+  return rows_.emplace(static_cast<idx_t>(std::min(total, kMostEstimatedRows)));
+}
+
+idx_t ScanScope::EstimateRows(duckdb::ClientContext& context) {
+  const std::scoped_lock lock(mutex_);
+  return Rows(context);
+}
+
+const ColumnStatistics& ScanScope::Known(duckdb::ClientContext& context, size_t column) {
+  if (const auto found = known_.find(column); found != known_.end()) return found->second;
+  ColumnStatistics merged{.may_have_null = false, .may_have_value = false};
+  if (const std::optional<size_t> partition = table_->PartitionPosition(column)) {
+    for (const Split& split : Listed(context).splits) {
+      merged.Merge(OfValue((*split.partition_values)[*partition]));
+    }
+    return known_[column] = std::move(merged);
+  }
+  for (const auto& [split, file] : Surveyed(context)) {
+    if (file->sections().empty()) continue;
+    table_->Reading(*split, [&] {
+      const auto found =
+          FindInFile(table_->snapshot().partition_columns(), column, {}, *split->layout, *file);
+      if (found && !found->adapter.KeepsValues()) return merged.Merge({});
+      for (size_t section = 0; section < file->sections().size(); ++section) {
+        merged.Merge(found ? file->Statistics(section, found->position) : OfValue(Value()));
+      }
+    });
+  }
+  return known_[column] = std::move(merged);
 }
 
 duckdb::unique_ptr<duckdb::BaseStatistics> ScanScope::Statistics(duckdb::ClientContext& context,
                                                                  size_t column) {
   const Type& type = table_->columns()[column].type;
-  if (column == table_->file_name_column() || type.IsNested()) return nullptr;
-  Survey& survey = Surveyed(context);
-  const std::optional<size_t> partition = table_->PartitionPosition(column);
-  const auto [entry, added] = survey.columns.try_emplace(column);
-  ColumnStatistics& known = entry->second;
-  if (added && partition) {
-    known = {.may_have_null = false, .may_have_value = false};
-    for (const Split& split : survey.splits)
-      known.Merge(OfValue((*split.partition_values)[*partition]));
-  } else if (added) {
-    known = FileStatistics(survey, column);
-  }
+  // A further condition on partitions moves a sample to other files.
+  if (table_->AsVirtual(column) || type.IsNested() || size_sample() != nullptr) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  const ColumnStatistics& known = Known(context, column);
   if (!known.may_have_value) return nullptr;
 
   const duckdb::LogicalType storage = PhysicalType(type);
   auto result = duckdb::BaseStatistics::CreateUnknown(storage);
-  const bool exact = partition || survey.files.size() == survey.splits.size();
+  const bool exact = table_->PartitionPosition(column) ||
+                     Surveyed(context).size() == Listed(context).splits.size();
   if (exact && !known.may_have_null) result.Set(duckdb::StatsInfo::CANNOT_HAVE_NULL_VALUES);
+  auto distinct = static_cast<double>(table_->DistinctCount(column));
   if (storage.IsIntegral() && known.min && known.max && !(*known.max < *known.min)) {
     const duckdb::Value min = ToDuckValue(*known.min, type);
     const duckdb::Value max = ToDuckValue(*known.max, type);
     if (exact) {
       duckdb::NumericStats::SetMin(result, min);
       duckdb::NumericStats::SetMax(result, max);
-    } else {
-      const double span = max.GetValue<double>() - min.GetValue<double>() + 1;
-      result.SetDistinctCount(static_cast<idx_t>(std::min(span, static_cast<double>(survey.rows))));
+    } else if (distinct <= 0) {
+      distinct = max.GetValue<double>() - min.GetValue<double>() + 1;
     }
+  }
+  if (distinct > 0) {
+    result.SetDistinctCount(
+        static_cast<idx_t>(std::min(distinct, static_cast<double>(Rows(context)))));
   }
   return result.ToUnique();
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -9,47 +11,67 @@
 
 namespace skep {
 
+// The files that one scan reads.
+struct ScanWork {
+  // A sample takes only a leading share of this file.
+  struct PartialFile {
+    std::string path;
+    double share = 1;
+  };
+
+  std::vector<Split> splits;
+  std::optional<PartialFile> partial;
+};
+
 // The files of a table that a scan may read, given the conditions known while planning, and what
 // they tell the optimizer. Its statistics hold for those files only, so the scan never reads
-// others.
+// others. Safe on any thread.
 class ScanScope {
  public:
   // Its references are positions in TableSource::columns().
   using Condition = std::shared_ptr<const duckdb::Expression>;
-  using PartitionTest = std::function<bool(const Row&)>;
 
-  explicit ScanScope(const plan::Scan& scan);
-  ScanScope(std::shared_ptr<TableSource> table, std::vector<Condition> conditions);
+  ScanScope(std::shared_ptr<TableSource> table, std::shared_ptr<const plan::Sample> sample,
+            std::vector<Condition> conditions = {});
 
   const std::shared_ptr<TableSource>& table() const { return table_; }
+  const std::shared_ptr<const plan::Sample>& sample() const { return sample_; }
   const std::vector<Condition>& conditions() const { return conditions_; }
   // Such a condition is applied in full here, and needs no filter above the scan.
   bool IsOnPartitions(const duckdb::Expression& condition) const;
 
-  // Narrows the scope further by `predicates`, one per column or none, and by `wanted`, if set.
-  std::vector<Split> Splits(duckdb::ClientContext& context, std::vector<Predicate> predicates,
-                            const PartitionTest& wanted) const;
+  const std::vector<Split>& Splits(duckdb::ClientContext& context);
+  // Those that are left once the scan starts. `has_news` says that `filter` has more than the
+  // conditions did, as joins add to it.
+  ScanWork Work(duckdb::ClientContext& context, const ScanFilter& filter, bool has_news);
+  // A scope of some of the files, for a plan that is already optimized.
+  std::shared_ptr<ScanScope> Part(duckdb::ClientContext& context,
+                                  const std::function<bool(const Split&)>& includes);
 
-  // For the planning thread only.
   idx_t EstimateRows(duckdb::ClientContext& context);
   duckdb::unique_ptr<duckdb::BaseStatistics> Statistics(duckdb::ClientContext& context,
                                                         size_t column);
 
  private:
-  struct Survey {
-    std::vector<Split> splits;
-    // Open files, by position in `splits`: all of them, or a sample.
-    std::vector<std::pair<size_t, std::shared_ptr<const FileReader>>> files;
-    idx_t rows = 0;
-    std::map<size_t, ColumnStatistics> columns;
-  };
+  using OpenFiles = std::vector<std::pair<const Split*, std::shared_ptr<const FileReader>>>;
 
-  Survey& Surveyed(duckdb::ClientContext& context);
-  ColumnStatistics FileStatistics(const Survey& survey, size_t column) const;
+  const plan::SizeSample* size_sample() const;
+  // These are for the holder of the lock, and do their work once.
+  const ScanWork& Listed(duckdb::ClientContext& context);
+  // All of the files if they are few, or else some.
+  const OpenFiles& Surveyed(duckdb::ClientContext& context);
+  idx_t Rows(duckdb::ClientContext& context);
+  const ColumnStatistics& Known(duckdb::ClientContext& context, size_t column);
 
   std::shared_ptr<TableSource> table_;
+  std::shared_ptr<const plan::Sample> sample_;
   std::vector<Condition> conditions_;
-  std::optional<Survey> survey_;
+
+  std::mutex mutex_;
+  std::optional<ScanWork> listed_;
+  std::optional<OpenFiles> surveyed_;
+  std::optional<idx_t> rows_;
+  std::map<size_t, ColumnStatistics> known_;
 };
 
 }  // namespace skep

@@ -9,7 +9,9 @@
 #include <optional>
 #include <vector>
 
-#include "engine/scan/table_source.h"
+#include "common/parallel.h"
+#include "engine/scan/scan_report.h"
+#include "engine/scan/scan_scope.h"
 #include "tables/column_adapter.h"
 
 namespace skep {
@@ -23,18 +25,29 @@ struct ScanColumn {
 
 // An open file, and how to get a scan's columns from it.
 struct OpenFile {
-  // A column is either decoded by a request, or one value for the whole file.
   struct Source {
+    enum class Kind : uint8_t { kConstant, kStored, kByteOffset, kRowId };
+
+    Kind kind = Kind::kConstant;
+    Value constant;
+    // For a stored column.
     std::optional<ColumnAdapter> adapter;
     size_t request = 0;
-    Value constant;
+  };
+
+  // Where a sample ends: the rows of this section from this one on are left out.
+  struct Cut {
+    size_t section = 0;
+    int64_t row = 0;
   };
 
   const Split* split = nullptr;
   std::shared_ptr<const FileReader> reader;
+  const DeletedRows* deleted = nullptr;
   std::vector<ColumnRequest> requests;
   std::vector<Source> sources;   // one per ScanColumn
   std::vector<size_t> sections;  // those that the statistics do not rule out
+  std::optional<Cut> cut;
 };
 
 struct SectionTask {
@@ -46,8 +59,9 @@ struct SectionTask {
 // Hands a scan's sections to its threads in order, while they open the files ahead in parallel.
 class SectionQueue {
  public:
-  SectionQueue(TableSource& table, std::vector<ScanColumn> columns, std::vector<Split> splits);
+  SectionQueue(std::vector<ScanColumn> columns, ScanWork work, std::shared_ptr<ScanReport> report);
 
+  ScanReport& report() const { return *report_; }
   const std::vector<ScanColumn>& columns() const { return columns_; }
   int64_t total_bytes() const { return total_bytes_; }
   double FractionTaken() const;
@@ -60,11 +74,17 @@ class SectionQueue {
     std::exception_ptr failure;
   };
 
+  OpenFile::Source SourceOf(const ScanColumn& column, OpenFile& file) const;
   std::shared_ptr<const OpenFile> Open(const Split& split) const;
+  void CountAsRead(const Split& split);
 
+  std::shared_ptr<ScanReport> report_;
   TableSource& table_;
   std::vector<ScanColumn> columns_;
-  std::vector<Split> splits_;
+  ScanWork work_;
+  bool only_counts_ = false;  // every column is one value for a whole file
+  // Enough to keep every thread busy, and few enough for a small limit on open files.
+  size_t most_files_ahead_ = 4 + (2 * ProcessorCount());
   int64_t total_bytes_ = 0;
   std::atomic<int64_t> taken_bytes_ = 0;
 

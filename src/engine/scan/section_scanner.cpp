@@ -6,6 +6,9 @@
 namespace skep {
 namespace {
 
+using Kind = OpenFile::Source::Kind;
+using duckdb::FlatVector;
+
 constexpr size_t kBatchesPerReorder = 8;
 
 }  // namespace
@@ -55,30 +58,34 @@ void SectionScanner::StartSection() {
   active_filters_.clear();
   for (Filter& filter : filters_) {
     const OpenFile::Source& source = file.sources[filter.column];
-    if (source.adapter) {
+    if (source.kind != Kind::kConstant) {
       active_filters_.push_back(&filter);
     } else if (!filter.rows.Passes(source.constant)) {
-      ++table_.counters().sections_skipped;
+      ++queue_.report().sections_skipped;
       return;
     }
   }
   batches_ = 0;
-  const auto& deleted = file.split->deleted;
-  deleted_ = deleted ? deleted->InSection(*file.reader, task_.section) : nullptr;
+  deleted_ =
+      file.deleted != nullptr ? file.deleted->InSection(*file.reader, task_.section) : nullptr;
+  row_ids_.reset();
+  cut_row_.reset();
+  if (file.cut && file.cut->section == task_.section) cut_row_ = file.cut->row;
   reader_ = file.reader->Read(task_.section, file.requests);
-  ++table_.counters().sections_read;
+  ++queue_.report().sections_read;
 }
 
 idx_t SectionScanner::NextInSection(DataChunk& output) {
-  for (Batch batch = reader_->Next(); batch.rows > 0; batch = reader_->Next()) {
+  for (batch_ = reader_->Next(); batch_.rows > 0; batch_ = reader_->Next()) {
     context_.InterruptCheck();
-    table_.counters().rows_decoded += static_cast<int64_t>(batch.rows);
-    const Selection rows = ApplyFilters(LiveRows(batch));
+    if (cut_row_ && batch_.first_row >= *cut_row_) break;
+    queue_.report().rows_decoded += static_cast<int64_t>(batch_.rows);
+    const Selection rows = ApplyFilters(BeforeCut(LiveRows(batch_)));
     if (rows.count == 0) continue;
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const size_t column = outputs_[i];
       const OpenFile::Source& source = task_.file->sources[column];
-      if (!source.adapter) {
+      if (source.kind == Kind::kConstant) {
         SetConstant(source.constant, table_.columns()[queue_.columns()[column].column].type,
                     rows.count, output.data[i]);
       } else if (const std::optional<size_t> slot = filter_slots_[column]) {
@@ -87,7 +94,6 @@ idx_t SectionScanner::NextInSection(DataChunk& output) {
         Decode(column, rows, output.data[i]);
       }
     }
-    table_.counters().rows_returned += static_cast<int64_t>(rows.count);
     return rows.count;
   }
   return 0;
@@ -111,6 +117,15 @@ Selection SectionScanner::LiveRows(const Batch& batch) {
     ++row;
   }
   return {offsets_.data(), count};
+}
+
+Selection SectionScanner::BeforeCut(Selection rows) {
+  if (!cut_row_) return rows;
+  size_t count = 0;
+  for (; count < rows.count && std::cmp_less(rows[count], *cut_row_ - batch_.first_row); ++count) {
+    offsets_[count] = static_cast<uint32_t>(rows[count]);
+  }
+  return count == rows.count ? rows : Selection{offsets_.data(), count};
 }
 
 Selection SectionScanner::ApplyFilters(Selection rows) {
@@ -143,6 +158,8 @@ Selection SectionScanner::ApplyFilters(Selection rows) {
 
 void SectionScanner::Decode(size_t column, Selection rows, Vector& out) {
   const OpenFile::Source& source = task_.file->sources[column];
+  if (source.kind == Kind::kByteOffset) WriteByteOffsets(rows, out);
+  if (source.kind == Kind::kRowId) WriteRowIds(rows, out);
   if (!source.adapter) return;
   if (source.adapter->IsIdentity()) {
     reader_->Read(source.request, rows, out);
@@ -151,6 +168,46 @@ void SectionScanner::Decode(size_t column, Selection rows, Vector& out) {
   Vector stored(PhysicalType(source.adapter->request_type()));
   reader_->Read(source.request, rows, stored);
   source.adapter->Convert(stored, rows.count, out);
+}
+
+// Like Hive's readers of columnar formats, this takes all of their rows to be of one size.
+void SectionScanner::WriteByteOffsets(Selection rows, Vector& out) const {
+  const Section& last = task_.file->reader->sections().back();
+  const int64_t file_rows = std::max<int64_t>(last.first_row + last.rows.value_or(0), 1);
+  auto* offsets = FlatVector::GetDataMutable<int64_t>(out);
+  for (size_t i = 0; i < rows.count; ++i) {
+    if (const std::optional<int64_t> offset = reader_->ByteOffset(rows[i])) {
+      offsets[i] = *offset;
+    } else if (last.rows) {
+      const Int128 position = Int128{batch_.first_row} + rows[i];
+      offsets[i] = static_cast<int64_t>(position * task_.file->split->file.size / file_rows);
+    } else {
+      throw Error(ErrorCode::kUnsupported, "This format has no BLOCK__OFFSET__INSIDE__FILE");
+    }
+  }
+  FlatVector::SetSize(out, rows.count);
+}
+
+void SectionScanner::WriteRowIds(Selection rows, Vector& out) {
+  const OpenFile& file = *task_.file;
+  if (!row_ids_) row_ids_ = file.split->row_ids->InSection(*file.reader, task_.section);
+  auto& fields = duckdb::StructVector::GetEntries(out);
+  auto* writes = FlatVector::GetDataMutable<int64_t>(fields[0]);
+  auto* buckets = FlatVector::GetDataMutable<int32_t>(fields[1]);
+  auto* numbers = FlatVector::GetDataMutable<int64_t>(fields[2]);
+  const auto position = [&](size_t i) { return batch_.first_row + static_cast<int64_t>(rows[i]); };
+  const auto end_of = [](const RowIds::Run& run) { return run.first_position + run.count; };
+  auto run = std::ranges::upper_bound(*row_ids_, position(0), {}, end_of);
+  for (size_t i = 0; i < rows.count; ++i) {
+    while (run != row_ids_->end() && end_of(*run) <= position(i)) ++run;
+    if (run == row_ids_->end() || run->first_position > position(i)) {
+      throw Error(ErrorCode::kCorruptFile, "Row {} has no identity", position(i));
+    }
+    writes[i] = run->first.write;
+    buckets[i] = run->first.bucket;
+    numbers[i] = run->first.row + (position(i) - run->first_position);
+  }
+  FlatVector::SetSize(out, rows.count);
 }
 
 }  // namespace skep

@@ -32,8 +32,11 @@ class SectionScanner {
   void StartSection();
   idx_t NextInSection(DataChunk& output);
   Selection LiveRows(const Batch& batch);
+  Selection BeforeCut(Selection rows);
   Selection ApplyFilters(Selection rows);
   void Decode(size_t column, Selection rows, Vector& out);
+  void WriteByteOffsets(Selection rows, Vector& out) const;
+  void WriteRowIds(Selection rows, Vector& out);
 
   duckdb::ClientContext& context_;
   TableSource& table_;
@@ -44,6 +47,9 @@ class SectionScanner {
 
   SectionTask task_;
   std::unique_ptr<BatchReader> reader_;
+  Batch batch_;
+  std::optional<int64_t> cut_row_;
+  std::optional<std::vector<RowIds::Run>> row_ids_;  // of the section, once they are needed
   std::shared_ptr<const roaring::Roaring64Map> deleted_;
   std::vector<Filter*> active_filters_;              // those on decoded columns, cheapest first
   std::vector<std::optional<size_t>> filter_slots_;  // by column: its vector in `filtered_`

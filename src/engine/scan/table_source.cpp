@@ -2,13 +2,26 @@
 
 #include <algorithm>
 
-#include "fs/file_prefix.h"
-
 namespace skep {
 
 TableSource::TableSource(const plan::Scan& scan)
-    : name_(scan.table), snapshot_(scan.snapshot), columns_(snapshot_->schema()) {
-  columns_.push_back({.name = "input__file__name", .type = TypeKind::kString});
+    : name_(scan.table),
+      snapshot_(scan.snapshot),
+      columns_(plan::ScanColumns(*snapshot_)),
+      distinct_counts_(scan.distinct_counts) {}
+
+std::optional<plan::VirtualColumn> TableSource::AsVirtual(size_t column) const {
+  const size_t stored = snapshot_->schema().size();
+  if (column < stored) return std::nullopt;
+  return static_cast<plan::VirtualColumn>(column - stored);
+}
+
+size_t TableSource::PositionOf(plan::VirtualColumn column) const {
+  return snapshot_->schema().size() + static_cast<size_t>(column);
+}
+
+int64_t TableSource::DistinctCount(size_t column) const {
+  return column < distinct_counts_.size() ? distinct_counts_[column] : 0;
 }
 
 std::optional<size_t> TableSource::PartitionPosition(size_t column) const {
@@ -16,30 +29,6 @@ std::optional<size_t> TableSource::PartitionPosition(size_t column) const {
   const auto found = std::ranges::find(partition_columns, column);
   if (found == partition_columns.end()) return std::nullopt;
   return found - partition_columns.begin();
-}
-
-std::shared_ptr<const FileReader> TableSource::Open(const Split& split, bool keep) {
-  auto key = std::pair(split.file.path, split.layout);
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = kept_.find(key); found != kept_.end()) return found->second;
-  }
-  FileSystem& file_system = FileSystem::For(split.file.path);
-  std::shared_ptr<const InputFile> file = file_system.Open(split.file.path);
-  // INSERT OVERWRITE reuses names, and a query must not mix the old files with the new.
-  if (split.file.generation != FileStatus().generation && !split.readable_bytes &&
-      file_system.Stat(split.file.path).value_or(FileStatus()).generation !=
-          split.file.generation) {
-    throw Error(ErrorCode::kStorage, "The file was replaced while the query ran")
-        .Remedy("Run it again.");
-  }
-  if (split.readable_bytes) file = FilePrefix(file, *split.readable_bytes);
-  auto reader = split.layout->format->Open(std::move(file), split.layout->options);
-  if (keep) {
-    const std::scoped_lock lock(mutex_);
-    kept_.emplace(std::move(key), reader);
-  }
-  return reader;
 }
 
 void TableSource::NoteUnparsedField(size_t section_ordinal, std::function<std::string()> describe) {

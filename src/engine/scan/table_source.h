@@ -1,42 +1,40 @@
 #pragma once
 
-#include <atomic>
-#include <map>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
 #include "common/error.h"
+#include "engine/scan/file_cache.h"
 #include "plan/node.h"
+#include "plan/scan.h"
 
 namespace skep {
 
 // One table as one query reads it, however many times. Safe on any thread.
 class TableSource {
  public:
-  // For EXPLAIN ANALYZE.
-  struct Counters {
-    std::atomic<int64_t> files = 0;
-    std::atomic<int64_t> sections_read = 0;
-    std::atomic<int64_t> sections_skipped = 0;
-    std::atomic<int64_t> rows_decoded = 0;
-    std::atomic<int64_t> rows_returned = 0;
-  };
-
   explicit TableSource(const plan::Scan& scan);
 
   const std::string& name() const { return name_; }
   const Snapshot& snapshot() const { return *snapshot_; }
-  // The snapshot's columns, then the name of the row's file.
+  // The snapshot's columns, then the virtual ones.
   const Schema& columns() const { return columns_; }
-  size_t file_name_column() const { return columns_.size() - 1; }
+  std::optional<plan::VirtualColumn> AsVirtual(size_t column) const;
+  size_t PositionOf(plan::VirtualColumn column) const;
+  // What ANALYZE TABLE counted, or 0.
+  int64_t DistinctCount(size_t column) const;
   // The column's position among the partition columns, if it is one.
   std::optional<size_t> PartitionPosition(size_t column) const;
-  Counters& counters() { return counters_; }
 
-  // With `keep`, the file stays open for the rest of the query, so its footer is parsed once.
-  std::shared_ptr<const FileReader> Open(const Split& split, bool keep);
+  // To be called while planning. The footers are then kept from one scan for the next.
+  void ExpectSeveralScans() { keep_ = FileCache::Keep::kFooter; }
+  // With `keep`, others get the same reader for as long as the query runs.
+  std::shared_ptr<const FileReader> Open(const Split& split, bool keep = false) {
+    return files_.Open(split, keep ? FileCache::Keep::kAlways : keep_);
+  }
 
   // Of the fields that did not parse, the one in the earliest section is kept.
   void NoteUnparsedField(size_t section_ordinal, std::function<std::string()> describe);
@@ -59,11 +57,10 @@ class TableSource {
   std::string name_;
   std::shared_ptr<const Snapshot> snapshot_;
   Schema columns_;
-  Counters counters_;
+  std::vector<int64_t> distinct_counts_;
+  FileCache files_;
+  FileCache::Keep keep_ = FileCache::Keep::kNothing;
   std::mutex mutex_;
-  std::map<std::pair<std::string, std::shared_ptr<const FileLayout>>,
-           std::shared_ptr<const FileReader>>
-      kept_;
   size_t unparsed_ordinal_ = 0;
   std::function<std::string()> describe_unparsed_;
 };

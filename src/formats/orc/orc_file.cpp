@@ -4,6 +4,7 @@
 #include <array>
 #include <mutex>
 
+#include "formats/orc/column_matching.h"
 #include "formats/orc/conversion.h"
 #include "formats/orc/file_tail.h"
 #include "formats/orc/orc_writer.h"
@@ -39,13 +40,6 @@ bool IsAcidSchema(const std::vector<Column>& columns) {
                               return EqualsIgnoreCase(field.name, expected.first) &&
                                      field.type.Is(expected.second);
                             });
-}
-
-// Hive before 2.0 named columns _col0, _col1 and so on.
-bool HasPlaceholderName(const Field& field) {
-  constexpr std::string_view kPrefix = "_col";
-  return field.name.starts_with(kPrefix) && field.name.size() > kPrefix.size() &&
-         field.name.find_first_not_of("0123456789", kPrefix.size()) == std::string::npos;
 }
 
 }  // namespace
@@ -121,8 +115,7 @@ OrcFile::OrcFile(std::shared_ptr<const InputFile> file, const FormatOptions& opt
   if (IsAcidSchema(columns)) parent_ = columns[0].children.back();
   const std::span<const Field> fields = columns[parent_].type.children();
   schema_.assign(fields.begin(), fields.end());
-  matches_by_position_ = IsSet(options.properties, "orc.force.positional.evolution") ||
-                         std::ranges::all_of(schema_, HasPlaceholderName);
+  matches_by_position_ = ColumnsMatchByPosition(schema_, options);
 }
 
 const std::vector<Section>& OrcFile::sections() const { return contents_->sections(); }

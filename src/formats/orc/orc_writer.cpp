@@ -8,6 +8,7 @@
 #include "common/error.h"
 #include "formats/orc/proto.h"
 #include "formats/orc/writer_batch.h"
+#include "formats/write_buffer.h"
 #include "vector/physical.h"
 
 namespace skep::orc_format {
@@ -91,8 +92,10 @@ void Configure(const FormatOptions& format, const orc::Type& type, bool has_even
   constexpr uint64_t kMaxBlockSize = (1 << 23) - 1;
   constexpr uint64_t kMaxSize = uint64_t{1} << 40;
   const WriterProperties properties(format.properties);
-  const auto stripe_size = properties.Number<uint64_t>(
-      "orc.stripe.size", "hive.exec.orc.default.stripe.size", 64 << 20, 1, kMaxSize);
+  const uint64_t stripe_size = WithinWriteBuffer(
+      properties.Number<int64_t>("orc.stripe.size", "hive.exec.orc.default.stripe.size", 64 << 20,
+                                 1, kMaxSize),
+      format.properties);
   const auto block_size =
       properties.Number<uint64_t>("orc.compress.size", "hive.exec.orc.default.buffer.size",
                                   DefaultBlockSize(stripe_size, type), 1, kMaxBlockSize);

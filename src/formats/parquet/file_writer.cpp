@@ -10,6 +10,7 @@
 #include "formats/parquet/shredder.h"
 #include "formats/parquet/time_rules.h"
 #include "formats/parquet/writer_schema.h"
+#include "formats/write_buffer.h"
 
 namespace skep::parquet_format {
 namespace {
@@ -101,7 +102,8 @@ class ParquetWriter final : public ChunkWriter {
  public:
   ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema, const Settings& settings)
       : schema_(schema),
-        row_group_bytes_(settings.GetBytes("parquet.block.size", 128 << 20)),
+        row_group_bytes_(
+            WithinWriteBuffer(settings.GetBytes("parquet.block.size", 128 << 20), settings.all())),
         stream_(std::make_shared<OutputStream>(std::move(file))) {
     WriteWithLibrary([&] {
       writer_ = parquet::ParquetFileWriter::Open(stream_, ToParquetSchema(schema, settings),

@@ -35,6 +35,7 @@ class RcBatchReader final : public BatchReader {
   Batch Next() override {
     batch_.first_row += static_cast<int64_t>(batch_.rows);
     first_in_group_ += batch_.rows;
+    if (first_in_group_ == group_rows_) group_offset_ = input_.position();
     while (first_in_group_ == group_rows_ && input_.AtRecord()) ReadKey();
     batch_.rows = std::min(kBatchRows, group_rows_ - first_in_group_);
     return batch_;
@@ -57,6 +58,8 @@ class RcBatchReader final : public BatchReader {
     for (const Cell cell : cells_) values_.push_back(DecodeBinaryCell(cell, stored));
     WriteValues(values_, stored, requests_[request].type, out);
   }
+
+  std::optional<int64_t> ByteOffset(size_t /*row*/) const override { return group_offset_; }
 
  private:
   struct Column {
@@ -121,6 +124,7 @@ class RcBatchReader final : public BatchReader {
   std::vector<ColumnRequest> requests_;
   std::optional<CellDecoder> text_decoder_;
   Batch batch_;
+  int64_t group_offset_ = 0;
   size_t group_rows_ = 0;
   size_t first_in_group_ = 0;
   std::string key_;

@@ -21,13 +21,16 @@ class SequenceBatchReader final : public BatchReader {
     next_row_ += std::ssize(ends_);
     text_.clear();
     ends_.clear();
+    offsets_.clear();
     while (ends_.size() < kBatchRows && text_.size() < kBlockBytes) {
+      if (left_in_block_ == 0) block_offset_ = input_.position();
       const auto value = header_.in_blocks ? NextOfBlock() : NextRecord();
       if (!value) break;
       WritableInput writable(*value);
       text_ +=
           header_.value_class == kTextClass ? writable.Text() : writable.Take(writable.Fixed(4));
       ends_.push_back(text_.size());
+      offsets_.push_back(block_offset_);
     }
     records_ = CopyRecords(text_, ends_);
     decoder_->Start(records_);
@@ -37,6 +40,8 @@ class SequenceBatchReader final : public BatchReader {
   void Read(size_t request, Selection rows, Vector& out) override {
     decoder_->Read(request, rows, out);
   }
+
+  std::optional<int64_t> ByteOffset(size_t row) const override { return offsets_[row]; }
 
  private:
   std::optional<std::string_view> NextRecord() {
@@ -77,6 +82,8 @@ class SequenceBatchReader final : public BatchReader {
   WritableInput values_{{}};
   std::string text_;
   std::vector<size_t> ends_;
+  int64_t block_offset_ = 0;  // a record that is in no block counts as one
+  std::vector<int64_t> offsets_;
   Records records_;
   int64_t next_row_ = 0;
 };

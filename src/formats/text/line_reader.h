@@ -27,6 +27,10 @@ class LineReader {
 
   // The next lines, at least one and at most `limit`; none at the end. Valid until the next call.
   const Records& Next(size_t limit);
+  // Where in the stream one of those lines starts.
+  int64_t OffsetOf(size_t line) const {
+    return offset_ + (records_.items[line].data() - records_.buffer.get());
+  }
   // Returns how many lines there were to skip.
   int64_t Skip(int64_t lines);
 

@@ -36,8 +36,12 @@ struct LineLayout {
 
 class TextBatchReader final : public BatchReader {
  public:
-  TextBatchReader(LineReader lines, int64_t max_rows, std::unique_ptr<RowDecoder> decoder)
-      : lines_(std::move(lines)), max_rows_(max_rows), decoder_(std::move(decoder)) {}
+  TextBatchReader(LineReader lines, int64_t start, int64_t max_rows,
+                  std::unique_ptr<RowDecoder> decoder)
+      : lines_(std::move(lines)),
+        start_(start),
+        max_rows_(max_rows),
+        decoder_(std::move(decoder)) {}
 
   Batch Next() override {
     if (next_row_ >= max_rows_) return {};
@@ -52,8 +56,13 @@ class TextBatchReader final : public BatchReader {
     decoder_->Read(request, rows, out);
   }
 
+  std::optional<int64_t> ByteOffset(size_t row) const override {
+    return start_ + lines_.OffsetOf(row);
+  }
+
  private:
   LineReader lines_;
+  int64_t start_;  // of the lines' stream, in the file
   int64_t max_rows_;
   std::unique_ptr<RowDecoder> decoder_;
   int64_t next_row_ = 0;
@@ -84,8 +93,9 @@ class TextReader final : public RowFileReader {
     }
     LineReader lines = Lines(section);
     if (section == 0) lines.Skip(layout_.header_lines);
-    return std::make_unique<TextBatchReader>(std::move(lines), max_rows,
-                                             serde_.Decoder(options(), std::move(requests)));
+    return std::make_unique<TextBatchReader>(
+        std::move(lines), static_cast<int64_t>(section) * kSectionBytes, max_rows,
+        serde_.Decoder(options(), std::move(requests)));
   }
 
  private:

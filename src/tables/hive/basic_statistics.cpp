@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "tables/hive/buckets.h"
 #include "types/number_text.h"
 
 namespace skep {
@@ -22,7 +23,7 @@ int64_t TotalSize(std::span<const FileStatus> files) {
 bool IsBookkeepingParameter(std::string_view key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
       {kAccuracy, "numFiles", "numRows", "totalSize", "rawDataSize", "numFilesErasureCoded",
-       "transient_lastDdlTime", "last_modified_by", "last_modified_time"});
+       "transient_lastDdlTime", "last_modified_by", "last_modified_time", kWrittenBuckets});
   return std::ranges::find(kKeys, key) != kKeys.end();
 }
 
@@ -38,6 +39,14 @@ std::optional<int64_t> KnownRowCount(const Properties& parameters,
     return std::nullopt;
   }
   return number("numRows");
+}
+
+std::optional<double> RowsPerByte(const Properties& parameters, std::span<const FileStatus> files) {
+  const auto rows = ParseInteger(Lookup(parameters, "numRows").value_or(""));
+  const auto bytes = ParseInteger(Lookup(parameters, "totalSize").value_or(""));
+  const int64_t size = TotalSize(files);
+  if (!rows || *rows <= 0 || size == 0 || bytes.value_or(size) != size) return std::nullopt;
+  return static_cast<double>(*rows) / static_cast<double>(size);
 }
 
 void RecordStatistics(std::span<const FileStatus> files, std::optional<int64_t> rows,

@@ -19,6 +19,9 @@ bool IsBookkeepingParameter(std::string_view key);
 std::optional<int64_t> KnownRowCount(const Properties& parameters,
                                      std::span<const FileStatus> files);
 
+// For planning: by a count that was measured or given by hand, unless the files have changed since.
+std::optional<double> RowsPerByte(const Properties& parameters, std::span<const FileStatus> files);
+
 // Describes `files` in `parameters`, and withdraws any claim about column statistics.
 void RecordStatistics(std::span<const FileStatus> files, std::optional<int64_t> rows,
                       Properties& parameters);

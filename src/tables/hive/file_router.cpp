@@ -7,22 +7,18 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "formats/text/text_format.h"
+#include "formats/write_buffer.h"
 #include "fs/local_file_system.h"
 #include "tables/hive/row_spill.h"
 #include "vector/physical.h"
 
 namespace skep {
-namespace {
-
-// Each may hold a whole stripe or row group in memory. Every thread can have one more.
-constexpr size_t kMaxDirectFiles = 16;
-
-}  // namespace
 
 struct FileRouter::File {
   std::mutex mutex;
   int32_t index = 0;  // among its bucket's
   std::string path;
+  FormatOptions options;  // outlive the writer
   std::unique_ptr<ChunkWriter> writer;
 };
 
@@ -56,6 +52,7 @@ class FileRouter::Writer final : public ChunkWriter {
     DataChunk all_rows;
     reference(all_rows);
     Group(chunk);
+    bool spills = false;
     for (Route* route : touched_) {
       Bucket& bucket = *route->bucket;
       const idx_t count = route->rows.size();
@@ -68,9 +65,11 @@ class FileRouter::Writer final : public ChunkWriter {
         router_.WriteDirectly(bucket, data, thread_);
       } else {
         spill_.Add(bucket.id, all_rows, rows, count);
+        spills = true;
       }
       route->rows.clear();
     }
+    if (spills) spill_.KeepWithin(router_.memory_.spill_bytes_per_thread);
   }
 
   void Close() override { spill_.Close(); }
@@ -185,6 +184,7 @@ FileRouter::Bucket& FileRouter::BucketFor(OutputFolder& folder, int32_t number) 
   const std::scoped_lock lock(mutex_);
   Bucket*& bucket = bucket_index_[{&folder, number}];
   if (bucket != nullptr) return *bucket;
+  if (buckets_.empty()) memory_ = WriteMemory::For(folder.options->properties);
   const std::string_view extension = NewFileExtension(*folder.format, *folder.options);
   bucket = buckets_.emplace_back(std::make_unique<Bucket>()).get();
   bucket->id = buckets_.size() - 1;
@@ -192,7 +192,7 @@ FileRouter::Bucket& FileRouter::BucketFor(OutputFolder& folder, int32_t number) 
   bucket->number = number;
   bucket->extension = extension;
   bucket->files.emplace_back();
-  bucket->direct = direct_files_ < kMaxDirectFiles;
+  bucket->direct = direct_files_ < memory_.direct_files;
   if (bucket->direct) ++direct_files_;
   return *bucket;
 }
@@ -207,7 +207,7 @@ void FileRouter::WriteDirectly(Bucket& bucket, DataChunk& chunk, size_t thread) 
       file_lock = std::unique_lock(chosen->mutex, std::try_to_lock);
     }
     if (!file_lock && routing_.bucket_columns.empty() &&
-        direct_files_ < kMaxDirectFiles + spills_.size()) {
+        direct_files_ < memory_.direct_files + spills_.size()) {
       ++direct_files_;
       chosen = &bucket.files.emplace_back();
       chosen->index = static_cast<int32_t>(bucket.files.size() - 1);
@@ -221,11 +221,13 @@ void FileRouter::WriteDirectly(Bucket& bucket, DataChunk& chunk, size_t thread) 
 
 void FileRouter::Open(const Bucket& bucket, File& file) {
   const OutputFolder& folder = *bucket.folder;
+  FormatOptions& options = file.options = *folder.options;
+  options.properties[kWriteBufferBytes] = std::to_string(memory_.bytes_per_file);
   file.path = staging_.NewPath(folder.change.folder, bucket.extension);
   std::unique_ptr<OutputFile> output = FileSystem::For(file.path).Create(file.path);
-  file.writer = routing_.make_file ? routing_.make_file(std::move(output), *folder.options,
-                                                        bucket.number + file.index)
-                                   : folder.format->Create(std::move(output), *folder.options);
+  file.writer = routing_.make_file
+                    ? routing_.make_file(std::move(output), options, bucket.number + file.index)
+                    : folder.format->Create(std::move(output), options);
 }
 
 void FileRouter::Finish(const std::function<void()>& check) {
@@ -241,8 +243,11 @@ void FileRouter::Finish(const std::function<void()>& check) {
     for (const auto& spill : spills_) spill->Replay(bucket->id, *file->writer);
     file->writer->Close();
     file->writer.reset();
+    file->options = {};
   };
-  ParallelFor(files.size(), complete, std::max(ProcessorCount(), kConcurrentSyncs));
+  ParallelFor(files.size(), complete,
+              std::min(std::max(ProcessorCount(), kConcurrentSyncs),
+                       memory_.direct_files + memory_.threads));
   for (const auto& bucket : buckets_) {
     OutputFolder& folder = *bucket->folder;
     for (const File& file : bucket->files) {

@@ -10,6 +10,7 @@
 
 #include "formats/file_format.h"
 #include "tables/hive/folder_commit.h"
+#include "tables/hive/write_memory.h"
 #include "types/hash.h"
 
 namespace skep {
@@ -72,6 +73,7 @@ class FileRouter {
   std::mutex mutex_;
   std::vector<std::unique_ptr<Bucket>> buckets_;
   std::map<std::pair<const OutputFolder*, int32_t>, Bucket*> bucket_index_;
+  WriteMemory memory_;  // set with the first bucket, from the settings among its options
   size_t direct_files_ = 0;
   std::vector<std::unique_ptr<RowSpill>> spills_;  // one per writer
 };

@@ -173,4 +173,20 @@ bool SettleCommits(std::string_view root) {
   return lock != nullptr && UndoCrash(root);
 }
 
+std::unique_ptr<DirectoryLock> HoldOffCommits(std::string_view root,
+                                              const std::function<void()>& after_crash) {
+  FileSystem& file_system = FileSystem::For(root);
+  while (true) {
+    const std::optional<FileStatus> status = file_system.Stat(root);
+    if (!status || !status->is_directory) return nullptr;
+    std::unique_ptr<DirectoryLock> lock = file_system.LockShared(root);
+    if (!lock) return nullptr;
+    // The folder may have been dropped or renamed while this waited.
+    if (file_system.Stat(root).value_or(FileStatus()).generation != status->generation) continue;
+    if (!file_system.Stat(JournalPath(root))) return lock;
+    lock.reset();
+    if (SettleCommits(root)) after_crash();
+  }
+}
+
 }  // namespace skep

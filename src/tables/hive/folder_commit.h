@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -60,5 +61,10 @@ class FolderCommit {
 
 // For readers: waits for a running commit under `root`, or undoes a crashed one and returns true.
 bool SettleCommits(std::string_view root);
+
+// For readers: keeps commits under `root` waiting for as long as the result lives. It first undoes
+// one that crashed, and then calls `after_crash`. Null if `root` is no folder, or has no locks.
+std::unique_ptr<DirectoryLock> HoldOffCommits(std::string_view root,
+                                              const std::function<void()>& after_crash);
 
 }  // namespace skep

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/properties.h"
+#include "formats/orc/column_matching.h"
 #include "formats/storage_classes.h"
 #include "tables/hive/basic_statistics.h"
+#include "tables/hive/buckets.h"
 #include "tables/hive/folder_commit.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
@@ -18,9 +21,9 @@ namespace {
 // Starting a thread costs about as much as listing this many folders.
 constexpr size_t kFoldersPerThread = 16;
 
-Properties FormatParameters(Properties parameters) {
-  std::erase_if(parameters, [](const auto& entry) { return IsBookkeepingParameter(entry.first); });
-  return parameters;
+auto FormatParameters(const Properties& parameters) {
+  return parameters |
+         std::views::filter([](const auto& entry) { return !IsBookkeepingParameter(entry.first); });
 }
 
 bool SameLayout(const Partition& left, const Partition& right) {
@@ -28,65 +31,83 @@ bool SameLayout(const Partition& left, const Partition& right) {
          left.storage.serde == right.storage.serde &&
          left.storage.serde_parameters == right.storage.serde_parameters &&
          SameColumns(left.storage.columns, right.storage.columns) &&
-         FormatParameters(left.parameters) == FormatParameters(right.parameters);
+         std::ranges::equal(FormatParameters(left.parameters), FormatParameters(right.parameters));
+}
+
+std::vector<Split> ListPlainFiles(const Partition& partition) {
+  std::vector<FileStatus> files = ListDataFiles(partition.storage.location);
+  RefuseVersionedFiles(partition.storage.location, files);
+  const std::optional<double> rows_per_byte = RowsPerByte(partition.parameters, files);
+  std::vector<Split> splits;
+  for (FileStatus& file : files) {
+    // Hive leaves a file of no bytes for an empty bucket, whatever the format.
+    if (file.size == 0) continue;
+    Split& split = splits.emplace_back(Split{.file = std::move(file)});
+    if (rows_per_byte) split.estimated_rows = *rows_per_byte * static_cast<double>(split.file.size);
+  }
+  return splits;
 }
 
 class HiveSnapshot final : public Snapshot {
  public:
+  HiveSnapshot(Table table, Catalog& catalog, const Settings& settings)
+      : HiveSnapshot(std::move(table), settings) {
+    catalog_ = &catalog;
+  }
+
   HiveSnapshot(Table table, std::vector<Partition> partitions, const Settings& settings,
-               FileChoice choice = {})
-      : table_(std::move(table)),
-        settings_(settings),
-        choice_(std::move(choice)),
-        schema_(table_.storage.columns) {
-    for (const Field& column : table_.partition_columns) {
-      partition_columns_.push_back(schema_.size());
-      schema_.push_back(column);
-    }
-    const TimeZone zone = TimeZone::OfSession(settings);
-    const std::string default_name = DefaultPartitionName(settings);
-    parts_.reserve(partitions.size());
-    for (Partition& partition : partitions) {
-      Row values;
-      for (size_t i = 0; i < table_.partition_columns.size(); ++i) {
-        values.push_back(PartitionColumnValue(
-            partition.values.at(i), table_.partition_columns[i].type, zone, default_name));
-      }
-      parts_.push_back({std::move(partition), std::make_shared<const Row>(std::move(values))});
-    }
+               FileChoice choice)
+      : HiveSnapshot(std::move(table), settings) {
+    choice_ = std::move(choice);
+    parts_ = ToParts(std::move(partitions));
   }
 
   const Schema& schema() const override { return schema_; }
   const std::vector<size_t>& partition_columns() const override { return partition_columns_; }
+
   bool HasRowIds() const override { return choice_.has_row_ids; }
+
+  std::unique_ptr<DirectoryLock> HoldStill() const override {
+    if (catalog_ == nullptr) return nullptr;
+    auto hold =
+        HoldOffCommits(table_.storage.location, [&] { ForgetStatistics(table_, *catalog_); });
+    // Its partitions and files may be gone or mean something else, which must not read as no rows.
+    const std::optional<Table> now = catalog_->FindTable(table_.database, table_.name);
+    if (!now || now->storage.location != table_.storage.location ||
+        IsTrue(now->parameters, "transactional") ||
+        !SameColumns(now->partition_columns, table_.partition_columns)) {
+      throw Error(ErrorCode::kCatalog, "{} was dropped or altered while the statement ran",
+                  table_.QualifiedName());
+    }
+    const std::scoped_lock lock(mutex_);
+    parts_ = ReadParts();
+    return hold;
+  }
 
   std::vector<Split> Splits(const ScanFilter& filter) const override {
     const std::scoped_lock lock(mutex_);
+    if (!parts_) parts_ = ReadParts();
     std::vector<Part*> wanted;
     std::vector<Part*> unlisted;
-    for (Part& part : parts_) {
+    for (Part& part : *parts_) {
       if (!WantsPartition(filter, partition_columns_, *part.values)) continue;
       wanted.push_back(&part);
-      if (!part.files) unlisted.push_back(&part);
+      if (!part.splits) unlisted.push_back(&part);
     }
     ParallelFor(
-        unlisted.size(), [&](size_t index) { List(*unlisted[index]); },
+        unlisted.size(), [&](size_t index) { unlisted[index]->splits = List(*unlisted[index]); },
         std::min(ProcessorCount(), 1 + (unlisted.size() / kFoldersPerThread)));
 
     std::vector<Split> splits;
     const Part* previous = nullptr;
     for (Part* part : wanted) {
-      if (part->files->empty()) continue;
+      if (part->splits->empty()) continue;
       if (!part->layout) {
         const bool same = previous != nullptr && SameLayout(previous->partition, part->partition);
         part->layout = same ? previous->layout : LayoutOf(part->partition);
       }
       previous = part;
-      for (const Split& file : *part->files) {
-        Split& split = splits.emplace_back(file);
-        split.layout = part->layout;
-        split.partition_values = part->values;
-      }
+      for (const Split& split : *part->splits) splits.emplace_back(split).layout = part->layout;
     }
     return splits;
   }
@@ -95,22 +116,45 @@ class HiveSnapshot final : public Snapshot {
   struct Part {
     Partition partition;
     std::shared_ptr<const Row> values;
-    std::optional<std::vector<Split>> files;
+    std::optional<std::vector<Split>> splits;  // without their layout
     std::shared_ptr<const FileLayout> layout;
   };
 
-  void List(Part& part) const {
-    if (choice_.list) {
-      part.files = choice_.list(part.partition);
-      return;
+  HiveSnapshot(Table table, const Settings& settings)
+      : table_(std::move(table)), settings_(settings), schema_(table_.storage.columns) {
+    for (const Field& column : table_.partition_columns) {
+      partition_columns_.push_back(schema_.size());
+      schema_.push_back(column);
     }
-    const std::string& location = part.partition.storage.location;
-    std::vector<FileStatus> files = ListDataFiles(location);
-    RefuseVersionedFiles(location, files);
-    // Hive leaves a file of no bytes for an empty bucket, whatever the format.
-    std::erase_if(files, [](const FileStatus& file) { return file.size == 0; });
-    std::vector<Split>& splits = part.files.emplace();
-    for (FileStatus& file : files) splits.push_back({.file = std::move(file)});
+  }
+
+  std::vector<Part> ReadParts() const {
+    if (!partition_columns_.empty()) return ToParts(catalog_->ListPartitions(table_));
+    return ToParts({Partition{.storage = table_.storage, .parameters = table_.parameters}});
+  }
+
+  std::vector<Part> ToParts(std::vector<Partition> partitions) const {
+    const TimeZone zone = TimeZone::OfSession(settings_);
+    const std::string default_name = DefaultPartitionName(settings_);
+    std::vector<Part> parts;
+    parts.reserve(partitions.size());
+    for (Partition& partition : partitions) {
+      Row values;
+      for (size_t i = 0; i < table_.partition_columns.size(); ++i) {
+        values.push_back(PartitionColumnValue(
+            partition.values.at(i), table_.partition_columns[i].type, zone, default_name));
+      }
+      parts.push_back({std::move(partition), std::make_shared<const Row>(std::move(values))});
+    }
+    return parts;
+  }
+
+  std::vector<Split> List(const Part& part) const {
+    std::vector<Split> splits =
+        choice_.list ? choice_.list(part.partition) : ListPlainFiles(part.partition);
+    for (Split& split : splits) split.partition_values = part.values;
+    AssignBuckets(table_, part.partition, splits);
+    return splits;
   }
 
   std::shared_ptr<const FileLayout> LayoutOf(const Partition& partition) const {
@@ -121,12 +165,13 @@ class HiveSnapshot final : public Snapshot {
   }
 
   Table table_;
-  Settings settings_;
+  Catalog* catalog_ = nullptr;  // null if the partitions were given
   FileChoice choice_;
+  Settings settings_;
   Schema schema_;
   std::vector<size_t> partition_columns_;
   mutable std::mutex mutex_;
-  mutable std::vector<Part> parts_;
+  mutable std::optional<std::vector<Part>> parts_;
 };
 
 }  // namespace
@@ -135,10 +180,7 @@ std::shared_ptr<const Snapshot> OpenHiveTable(const Table& table, Catalog& catal
                                               const Settings& settings) {
   RequirePlainTable(table);
   if (SettleCommits(table.storage.location)) ForgetStatistics(table, catalog);
-  std::vector<Partition> partitions = table.partition_columns.empty()
-                                          ? std::vector{Partition{.storage = table.storage}}
-                                          : catalog.ListPartitions(table);
-  return std::make_shared<HiveSnapshot>(table, std::move(partitions), settings);
+  return std::make_shared<HiveSnapshot>(table, catalog, settings);
 }
 
 std::shared_ptr<const Snapshot> OpenPartitions(const Table& table,
@@ -169,6 +211,9 @@ FormatOptions FormatOptionsFor(const Table& table, const Partition* partition,
       if (!IsBookkeepingParameter(key)) options.properties[key] = value;
     }
   };
+  if (settings.GetBool("hive.exec.schema.evolution", true)) {
+    options.properties.emplace(orc_format::kFormerNames, "");
+  }
   // The order of Hive's SerDeUtils.createOverlayedProperties.
   overlay(table.storage.serde_parameters);
   overlay(storage.serde_parameters);

@@ -8,7 +8,7 @@
 // Plain Hive tables: the catalog lists the partitions, and every visible file in them counts.
 namespace skep {
 
-// Each partition is listed when a scan first wants it, and once only.
+// Each partition is listed when a scan first wants it, and once only after each HoldStill.
 std::shared_ptr<const Snapshot> OpenHiveTable(const Table& table, Catalog& catalog,
                                               const Settings& settings);
 

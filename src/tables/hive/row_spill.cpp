@@ -3,13 +3,9 @@
 #include <duckdb/common/serializer/binary_deserializer.hpp>
 #include <duckdb/common/serializer/binary_serializer.hpp>
 #include <duckdb/common/serializer/memory_stream.hpp>
+#include <ranges>
 
 namespace skep {
-namespace {
-
-constexpr idx_t kBufferBytes = idx_t{64} << 20;
-
-}  // namespace
 
 void RowSpill::Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVector& rows,
                    idx_t count) {
@@ -20,9 +16,11 @@ void RowSpill::Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVe
   std::vector<duckdb::sel_t>& positions = buffered_rows_[key];
   for (idx_t row = buffer_->size(), end = row + count; row < end; ++row) positions.push_back(row);
   buffer_->Append(chunk, rows, count, duckdb::VectorAppendMode::ALLOW_RESIZE);
-  if (buffer_->size() < measured_rows_ + kBatchRows) return;
-  measured_rows_ = buffer_->size();
-  if (buffer_->GetAllocationSize() >= kBufferBytes) Flush();
+}
+
+void RowSpill::KeepWithin(int64_t bytes) {
+  // Its vectors grow by doubling.
+  if (buffer_ && std::cmp_greater_equal(2 * buffer_->GetAllocationSize(), bytes)) Flush();
 }
 
 void RowSpill::Flush() {
@@ -33,7 +31,6 @@ void RowSpill::Flush() {
   }
   buffered_rows_.clear();
   buffer_.reset();
-  measured_rows_ = 0;
 }
 
 void RowSpill::WritePiece(size_t key, std::span<duckdb::sel_t> rows) {
@@ -48,9 +45,11 @@ void RowSpill::WritePiece(size_t key, std::span<duckdb::sel_t> rows) {
 
   if (!output_)
     output_ = FileSystem::For(staging_.root()).Create(staging_.NewPath(staging_.root()));
+  Piece& last = last_pieces_[key];
+  output_->Append({reinterpret_cast<const char*>(&last), sizeof last});
   output_->Append({reinterpret_cast<const char*>(stream.GetData()), stream.GetPosition()});
-  pieces_[key].push_back({written_, stream.GetPosition()});
-  written_ += static_cast<int64_t>(stream.GetPosition());
+  last = {written_, stream.GetPosition()};
+  written_ += static_cast<int64_t>(sizeof last + last.bytes);
 }
 
 void RowSpill::Close() {
@@ -61,12 +60,17 @@ void RowSpill::Close() {
 }
 
 void RowSpill::Replay(size_t key, ChunkWriter& writer) const {
-  const auto found = pieces_.find(key);
-  if (found == pieces_.end()) return;
+  const auto found = last_pieces_.find(key);
+  if (found == last_pieces_.end()) return;
+  std::vector<Piece> pieces;
+  for (Piece piece = found->second; piece.bytes > 0;) {
+    pieces.push_back(piece);
+    input_->ReadAt(piece.offset, {reinterpret_cast<char*>(&piece), sizeof piece});
+  }
   std::string bytes;
-  for (const Piece& piece : found->second) {
+  for (const Piece& piece : std::views::reverse(pieces)) {
     bytes.resize(piece.bytes);
-    input_->ReadAt(piece.offset, bytes);
+    input_->ReadAt(piece.offset + static_cast<int64_t>(sizeof piece), bytes);
     duckdb::MemoryStream stream(reinterpret_cast<duckdb::data_ptr_t>(bytes.data()), bytes.size());
     duckdb::BinaryDeserializer deserializer(stream);
     DataChunk chunk;

@@ -20,14 +20,18 @@ class RowSpill {
   explicit RowSpill(Staging& staging) : staging_(staging) {}
 
   void Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVector& rows, idx_t count);
+  // Writes out the rows in memory if more of them could take it past this size.
+  void KeepWithin(int64_t bytes);
   void Close();
 
   void Replay(size_t key, ChunkWriter& writer) const;
 
  private:
+  // In the file, each is preceded by the Piece before it that has its key, so that memory does not
+  // grow with the rows.
   struct Piece {
-    int64_t offset;
-    size_t bytes;
+    int64_t offset = 0;
+    size_t bytes = 0;  // 0 for none
   };
 
   void Flush();
@@ -36,11 +40,10 @@ class RowSpill {
   Staging& staging_;
   std::unique_ptr<DataChunk> buffer_;
   std::map<size_t, std::vector<duckdb::sel_t>> buffered_rows_;
-  idx_t measured_rows_ = 0;
   std::unique_ptr<OutputFile> output_;
   int64_t written_ = 0;
   std::shared_ptr<const InputFile> input_;
-  std::map<size_t, std::vector<Piece>> pieces_;
+  std::map<size_t, Piece> last_pieces_;
 };
 
 }  // namespace skep

@@ -8,6 +8,7 @@
 #include "formats/storage_classes.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/basic_statistics.h"
+#include "tables/hive/buckets.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
@@ -98,9 +99,7 @@ Routing TableWrite::MakeRouting() {
       }
       routing.bucket_columns.push_back(*column);
     }
-    if (Lookup(table_.parameters, "bucketing_version") != "2") {
-      routing.hash_version = HashVersion::kJava;
-    }
+    routing.hash_version = BucketingVersion(table_);
   }
   routing.folder_of = [this, default_name = DefaultPartitionName(settings_),
                        limit = settings_.GetInt("hive.exec.max.dynamic.partitions",
@@ -257,8 +256,14 @@ std::optional<int64_t> TableWrite::CheckTarget(const Table& current, Target& tar
       partition.parameters = now->parameters;
     }
   }
-  if (mode_ != Mode::kAppend) return target.output.rows;
+  // Rows are counted unless finished files were added.
+  target.has_certain_buckets = target.output.rows && SameBuckets(partition.storage, table_.storage);
+  if (mode_ != Mode::kAppend) {
+    partition.parameters.erase(std::string(kWrittenBuckets));
+    return target.output.rows;
+  }
   const std::vector<FileStatus> files = ListDataFiles(partition.storage.location);
+  target.has_certain_buckets &= HasCertainBuckets(table_, partition, files);
   if (!files.empty() && target.output.rows && IsTrue(current.parameters, "immutable")) {
     throw Error(ErrorCode::kReadOnly, "{} is immutable, and already has rows at {}",
                 current.QualifiedName(), partition.storage.location)
@@ -272,8 +277,9 @@ std::optional<int64_t> TableWrite::CheckTarget(const Table& current, Target& tar
 void TableWrite::UpdateCatalog(Table current) {
   std::vector<Partition> partitions;
   for (auto& [values, target] : targets_) {
-    RecordStatistics(ListDataFiles(target.partition.storage.location), target.output.rows,
-                     target.partition.parameters);
+    const std::vector<FileStatus> files = ListDataFiles(target.partition.storage.location);
+    RecordStatistics(files, target.output.rows, target.partition.parameters);
+    if (target.has_certain_buckets) RecordBuckets(table_, target.partition, files);
     if (values.empty()) {
       current.parameters = target.partition.parameters;
     } else {

@@ -31,6 +31,7 @@ class TableWrite final : public StagedWrite {
   struct Target {
     Partition partition;
     OutputFolder output;
+    bool has_certain_buckets = false;
   };
   // For a transactional table, which takes the staged files of targets() in place of Commit.
   struct StageOnly {

@@ -1,0 +1,111 @@
+#include "engine/scan/file_cache.h"
+
+#include <atomic>
+
+#include "common/error.h"
+#include "fs/file_prefix.h"
+
+namespace skep {
+namespace {
+
+constexpr size_t kMostBytesKept = size_t{64} << 20;
+// A guess at the memory of a parsed footer, from the bytes that were read for it.
+constexpr size_t kBytesPerByteRead = 8;
+constexpr size_t kBytesPerColumn = 400;
+
+[[noreturn]] void ThrowReplaced() {
+  throw Error(ErrorCode::kStorage, "The file was replaced while the query ran")
+      .Remedy("Run it again.");
+}
+
+}  // namespace
+
+// A file as it was listed, which is open only while some Lease of it lives.
+class FileCache::ListedFile final : public InputFile {
+ public:
+  struct Lease {
+    std::mutex mutex;
+    std::shared_ptr<const InputFile> file;  // opened when it is first read
+  };
+
+  explicit ListedFile(const Split& split)
+      : listed_(split.file), readable_bytes_(split.readable_bytes) {}
+
+  std::shared_ptr<Lease> TakeLease() const {
+    const std::scoped_lock lock(mutex_);
+    std::shared_ptr<Lease> lease = lease_.lock();
+    if (!lease) lease_ = lease = std::make_shared<Lease>();
+    return lease;
+  }
+
+  size_t bytes_read() const { return bytes_read_; }
+  const std::string& path() const override { return listed_.path; }
+  int64_t size() const override { return size_ >= 0 ? size_.load() : Opened()->size(); }
+
+  void ReadAt(int64_t offset, std::span<char> out) const override {
+    bytes_read_ += out.size();
+    Opened()->ReadAt(offset, out);
+  }
+
+ private:
+  std::shared_ptr<const InputFile> Opened() const {
+    const std::shared_ptr<Lease> lease = TakeLease();
+    const std::scoped_lock lock(lease->mutex);
+    if (!lease->file) lease->file = OpenChecked();
+    return lease->file;
+  }
+
+  std::shared_ptr<const InputFile> OpenChecked() const {
+    FileSystem& file_system = FileSystem::For(listed_.path);
+    std::shared_ptr<const InputFile> file = file_system.Open(listed_.path);
+    // INSERT OVERWRITE reuses names, and a query must not mix the old files with the new.
+    if (readable_bytes_) {
+      file = FilePrefix(file, *readable_bytes_);
+    } else if (listed_.generation != FileStatus().generation) {
+      const FileStatus now = file_system.Stat(listed_.path).value_or(FileStatus());
+      if (now.generation != listed_.generation) ThrowReplaced();
+      if (size_ < 0) modified_millis_ = now.modified_millis;
+      if (now.modified_millis != modified_millis_) ThrowReplaced();
+    }
+    if (size_ >= 0 && file->size() != size_) ThrowReplaced();
+    size_ = file->size();
+    return file;
+  }
+
+  FileStatus listed_;
+  std::optional<int64_t> readable_bytes_;
+  // As they were when it was first opened.
+  mutable std::atomic<int64_t> size_ = -1;
+  mutable std::atomic<int64_t> modified_millis_ = 0;
+  mutable std::atomic<size_t> bytes_read_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::weak_ptr<Lease> lease_;
+};
+
+std::shared_ptr<const FileReader> FileCache::Open(const Split& split, Keep keep) {
+  Entry entry{.layout = split.layout};
+  {
+    const std::scoped_lock lock(mutex_);
+    for (auto [at, end] = entries_.equal_range(split.file.path); at != end; ++at) {
+      if (at->second.layout == split.layout) entry = at->second;
+    }
+  }
+  if (!entry.file) entry.file = std::make_shared<ListedFile>(split);
+  std::shared_ptr<ListedFile::Lease> lease = entry.file->TakeLease();
+  if (!entry.reader) {
+    entry.reader = split.layout->format->Open(entry.file, split.layout->options);
+    const std::vector<Section>& sections = entry.reader->sections();
+    const bool has_footer = !sections.empty() && sections[0].rows;
+    const std::scoped_lock lock(mutex_);
+    if (keep == Keep::kAlways || (keep == Keep::kFooter && has_footer && bytes_ < kMostBytesKept)) {
+      bytes_ += (entry.file->bytes_read() * kBytesPerByteRead) +
+                (entry.reader->schema().size() * kBytesPerColumn);
+      entries_.emplace(split.file.path, entry);
+    }
+  }
+  const FileReader* reader = entry.reader.get();
+  return {std::make_shared<std::pair<decltype(lease), Entry>>(std::move(lease), std::move(entry)),
+          reader};
+}
+
+}  // namespace skep

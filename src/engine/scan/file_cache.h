@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "tables/snapshot.h"
+
+namespace skep {
+
+// Opens the files of one snapshot for one query, and can keep their parsed footers. A kept footer
+// holds no file open. The file is opened again when it is next read, and refused if it has changed,
+// so a footer is never used with other bytes than its own. Safe on any thread.
+class FileCache {
+ public:
+  enum class Keep : uint8_t {
+    kNothing,
+    kFooter,  // if the format has one, and there is room
+    kAlways,  // for a file that the caller keeps open
+  };
+
+  // The file stays open for as long as the result lives.
+  std::shared_ptr<const FileReader> Open(const Split& split, Keep keep);
+
+ private:
+  class ListedFile;
+  struct Entry {
+    std::shared_ptr<const FileLayout> layout;
+    std::shared_ptr<const ListedFile> file;
+    std::shared_ptr<const FileReader> reader;
+  };
+
+  std::mutex mutex_;
+  std::multimap<std::string, Entry> entries_;  // by path; partitions can share a folder
+  size_t bytes_ = 0;
+};
+
+}  // namespace skep

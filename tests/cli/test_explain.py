@@ -1,0 +1,130 @@
+"""What a query reads and how it joins, as EXPLAIN ANALYZE shows it."""
+
+import re
+
+import pytest
+
+
+def numbers(count: int) -> str:
+    return f"(SELECT posexplode(split(space({count - 1}), ' ')) AS (i, s)) numbers"
+
+
+def explain(skep, query: str, *before: str) -> str:
+    return skep.rows("-e", "; ".join([*before, f"EXPLAIN ANALYZE {query}"]))
+
+
+def scans(plan: str) -> list[str]:
+    return re.findall(r"Scan default\.(\w+)", plan)
+
+
+@pytest.fixture
+def bucketed(skep):
+    skep.rows(
+        "-e",
+        "CREATE TABLE t (k INT, v STRING) PARTITIONED BY (p INT) CLUSTERED BY (k) INTO 8 BUCKETS;"
+        f"INSERT INTO t SELECT i DIV 3, concat('v', i), i % 3 FROM {numbers(3000)};"
+        "CREATE TABLE wanted AS SELECT explode(array(1, 5)) AS k",
+    )
+
+
+@pytest.mark.usefixtures("bucketed")
+def test_tree(skep):
+    plan = explain(skep, "SELECT v, count(*) FROM t JOIN wanted USING (k) WHERE p = 1 GROUP BY v")
+    assert re.sub(r" \(expected \d+\)|\d+\.\d+", "", plan).splitlines() == [
+        "Group: rows 2,  s",
+        "  Inner hash join on k: rows 2,  s",
+        "    Scan default.t, filtered by k: rows 2,  s",
+        "      partitions read 1, skipped 2; files read 2, skipped 22; sections read 2, skipped 0; "
+        "rows examined 241",
+        "    Scan default.wanted: rows 2,  s",
+        "      files read 1, skipped 0; sections read 1, skipped 0; rows examined 2",
+        "Rows: 2, in  seconds",
+    ]
+
+
+@pytest.mark.usefixtures("bucketed")
+@pytest.mark.parametrize(
+    ("rest", "files"),
+    [
+        ("WHERE k = 5", 3),
+        ("WHERE k IN (1, 5)", 6),
+        ("WHERE k = 1 OR k = 5", 6),
+        ("JOIN wanted USING (k)", 6),
+        ("WHERE k > 5", 24),
+        ("WHERE k = 5 OR v = 'v1'", 24),
+        ("TABLESAMPLE(BUCKET 3 OUT OF 8)", 3),
+        ("TABLESAMPLE(BUCKET 3 OUT OF 4 ON k)", 6),
+        ("TABLESAMPLE(BUCKET 3 OUT OF 16)", 3),
+        ("TABLESAMPLE(BUCKET 3 OUT OF 8 ON v)", 24),
+    ],
+)
+def test_buckets_are_pruned(skep, rest, files):
+    assert f"files read {files}, skipped {24 - files};" in explain(skep, f"SELECT v FROM t {rest}")
+
+
+@pytest.mark.usefixtures("bucketed")
+@pytest.mark.parametrize(("version", "files"), [(2, 1), (1, 8)])
+def test_files_of_others_are_pruned_only_if_their_keys_agree(skep, version, files):
+    path = skep.rows("-e", "SELECT INPUT__FILE__NAME FROM t LIMIT 1").rpartition("/")[0]
+    create = (
+        "CREATE EXTERNAL TABLE e (k INT, v STRING) CLUSTERED BY (k) INTO 8 BUCKETS "
+        f"LOCATION '{path}' TBLPROPERTIES ('bucketing_version'='{version}')"
+    )
+    assert f"files read {files}," in explain(skep, "SELECT v FROM e WHERE k = 5", create)
+
+
+def test_row_counts_choose_the_side_that_is_hashed(skep):
+    skep.rows(
+        "-e",
+        f"CREATE TABLE wide AS SELECT i, space(4000) AS s FROM {numbers(100)};"
+        f"CREATE TABLE narrow AS SELECT i FROM {numbers(5000)};"
+        "ALTER TABLE wide UNSET TBLPROPERTIES ('numRows');"
+        "ALTER TABLE narrow UNSET TBLPROPERTIES ('numRows')",
+    )
+    query = "SELECT count(*) FROM wide JOIN narrow USING (i)"
+    assert scans(explain(skep, query)) == ["wide", "narrow"]
+    analyze = [f"ANALYZE TABLE {table} COMPUTE STATISTICS" for table in ("wide", "narrow")]
+    assert scans(explain(skep, query, *analyze)) == ["narrow", "wide"]
+
+
+def test_distinct_counts_choose_the_order_of_joins(skep):
+    skep.rows(
+        "-e",
+        f"CREATE TABLE facts AS SELECT concat('c', i % 2) AS colour, concat('n', i) AS name "
+        f"FROM {numbers(4000)};"
+        f"CREATE TABLE shades AS SELECT concat('c', i % 2) AS colour FROM {numbers(40)};"
+        f"CREATE TABLE names AS SELECT concat('n', i) AS name FROM {numbers(400)}",
+    )
+    query = "SELECT count(*) FROM facts JOIN shades USING (colour) JOIN names USING (name)"
+
+    def first_join(*before: str) -> str:
+        return re.findall(r"join on (\w+)", explain(skep, query, *before))[-1]
+
+    assert first_join() == "colour"
+    tables = ("facts", "shades", "names")
+    assert (
+        first_join(*(f"ANALYZE TABLE {t} COMPUTE STATISTICS FOR COLUMNS" for t in tables)) == "name"
+    )
+
+
+def test_a_join_that_would_spill_runs_by_buckets(skep):
+    rows = f"{numbers(1000)} LATERAL VIEW explode(split(space(299), ' ')) more AS x"
+    skep.rows(
+        "-e",
+        f"CREATE TABLE keys AS SELECT CAST(row_number() OVER () AS INT) AS k FROM {rows};"
+        "CREATE TABLE a (k INT, v STRING) CLUSTERED BY (k) INTO 8 BUCKETS STORED AS ORC;"
+        "CREATE TABLE b (k INT, v STRING) CLUSTERED BY (k) INTO 16 BUCKETS STORED AS PARQUET;"
+        "INSERT INTO a SELECT nullif(k, 7), concat('a', k) FROM keys;"
+        "INSERT INTO b SELECT k + 1000, concat('b', k) FROM keys;"
+        "SET skep.threads=1; CREATE EXTERNAL TABLE copy STORED AS ORC LOCATION 'copy' AS SELECT * FROM b;"
+        "CREATE EXTERNAL TABLE relabelled (k INT, v STRING) CLUSTERED BY (k) INTO 8 BUCKETS "
+        "STORED AS ORC LOCATION 'copy'",
+    )
+    tight = "SET skep.threads=1; SET skep.memory.limit=32m"
+    for join in ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"):
+        query = f"SELECT count(*), sum(hash(a.v, b.v)) FROM a {join} b ON a.k = b.k"
+        assert len(scans(explain(skep, query, tight))) > 2
+        assert len(scans(explain(skep, query))) == 2
+        assert skep.rows("-e", f"{tight}; {query}") == skep.rows("-e", query)
+    query = "SELECT max(a.v), max(r.v) FROM a JOIN relabelled r ON a.k = r.k"
+    assert len(scans(explain(skep, query, tight))) == 2

@@ -1,14 +1,17 @@
-"""Times a query that needs one file of a Delta table with a large log, on Skep and delta-rs.
+"""Times a query that needs one file of a Delta table with a large log.
 
-Skep's time is that of a whole process which also reads the file. That of delta-rs only covers
-opening the table and choosing the files, in a process that has already started.
+Each engine runs in a process that has already started. The first query reads the log; the next asks
+for the same file of a table that the engine may remember. The times of Skep and of DuckDB's delta
+extension cover reading the file too, and that of delta-rs only choosing it.
 """
 
 import argparse
 import json
+import re
 import subprocess
+import sys
 import tempfile
-import timeit
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,8 +19,11 @@ from pathlib import Path
 import duckdb
 from deltalake import DeltaTable
 
+from bench import engines, timing
 from scripts import cache
 
+# The extension is not on PyPI for the DuckDB that the other benchmarks use.
+DUCKDB_DELTA = ["duckdb==1.5.5", "duckdb-extension-delta==1.5.5"]
 COLUMNS = {"id": "long", "name": "string", "amount": "double", "code": "integer", "day": "integer"}
 ROWS_PER_FILE = 1000
 DAYS = 365
@@ -87,41 +93,83 @@ def write_table(commits: int, files: int, checkpoint: bool, root: Path) -> None:
     duckdb.sql(f"SELECT {WANTED_ID}::BIGINT AS id").write_parquet(str(data))
 
 
-def run_skep(skep: Path, warehouse: str, root: Path, condition: str) -> None:
+def install_duckdb_delta(folder: Path) -> None:
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin" / "pip", "install", "-q", *DUCKDB_DELTA], check=True)
+
+
+def seconds_of(work: Callable[[], bool]) -> float:
+    start = time.perf_counter()
+    if not work():
+        raise RuntimeError("An engine gave a wrong answer")
+    return time.perf_counter() - start
+
+
+def time_skep(options: argparse.Namespace, root: Path, condition: str) -> list[float]:
     query = f"SELECT id FROM delta.`{root}` WHERE {condition}"
-    output = subprocess.check_output([skep, "--warehouse", warehouse, "-S", "-e", query], text=True)
-    if output != f"{WANTED_ID}\n":
-        raise RuntimeError(f"Skep gave a wrong answer to {query}")
+    with engines.open_skep(options, ["SELECT sum(n) FROM (VALUES (1)) t (n)"]) as skep:
+        return [seconds_of(lambda: skep(query) == [[WANTED_ID]]) for _ in range(2)]
 
 
-def plan_delta_rs(root: Path, condition: str) -> None:
-    if len(DeltaTable(root).file_uris(file_pruning_predicate=condition)) != 1:
-        raise RuntimeError(f"delta-rs did not choose one file for {condition}")
+def time_delta_rs(_options: argparse.Namespace, root: Path, condition: str) -> list[float]:
+    opened: list[DeltaTable] = []
+
+    def plan() -> bool:
+        if opened:
+            opened[0].update_incremental()
+        else:
+            opened.append(DeltaTable(root))
+        return len(opened[0].file_uris(file_pruning_predicate=condition)) == 1
+
+    return [seconds_of(plan) for _ in range(2)]
 
 
-def best_of(rounds: int, work: Callable[[], None]) -> float:
-    return min(timeit.repeat(work, number=1, repeat=rounds))
+def time_duckdb(options: argparse.Namespace, root: Path, condition: str) -> list[float]:
+    python = cache.provide("duckdb-delta", DUCKDB_DELTA, install_duckdb_delta) / "bin" / "python"
+    arguments = [str(root), condition, str(WANTED_ID), str(options.threads)]
+    output = subprocess.check_output([python, "-m", "bench.duckdb_delta", *arguments], text=True)
+    return [float(seconds) for seconds in output.split()]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--skep", type=Path, default=Path("build/bin/skep"))
-    parser.add_argument("--rounds", type=int, default=3)
+def peak_megabytes(options: argparse.Namespace, root: Path, condition: str) -> float:
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryDirectory() as warehouse,
+        subprocess.Popen(
+            [options.skep, "-S", "--warehouse", warehouse], stdin=pipe, stdout=pipe, text=True
+        ) as skep,
+    ):
+        assert skep.stdout is not None
+        print(f"SELECT id FROM delta.`{root}` WHERE {condition};", file=skep.stdin, flush=True)
+        skep.stdout.readline()
+        status = Path(f"/proc/{skep.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+
+
+ENGINES = {"skep": time_skep, "delta-rs": time_delta_rs, "duckdb": time_duckdb}
+
+
+def main() -> int:
+    parser = timing.argument_parser(__doc__)
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
     options = parser.parse_args()
+    results = {engine: timing.Measurement() for engine in options.engines}
+    labels = []
+    peak = 0.0
     for name, shape in LOGS.items():
         folder = "delta-log-{}x{}".format(*shape)
         root = cache.provide(folder, [repr(add_action(1))], partial(write_table, *shape))
         for kind, condition in FILTERS.items():
-            with tempfile.TemporaryDirectory() as warehouse:
-                ours = best_of(
-                    options.rounds, partial(run_skep, options.skep, warehouse, root, condition)
-                )
-            theirs = best_of(options.rounds, partial(plan_delta_rs, root, condition))
-            print(
-                f"{name}, by {kind}: Skep {ours:.3f} s; "
-                f"delta-rs {theirs:.3f} s; ratio {theirs / ours:.1f}"
-            )
+            labels += [f"{name}, {kind}, {query} query" for query in ("first", "next")]
+            peak = max(peak, peak_megabytes(options, root, condition))
+            for engine, result in results.items():
+                rounds = [ENGINES[engine](options, root, condition) for _ in range(options.rounds)]
+                best = map(min, zip(*rounds, strict=True))
+                result.seconds.update(zip(labels[-2:], best, strict=True))
+    print(f"Skep's process peaks at {peak:.0f} MB.")
+    pairs = [("skep", "delta-rs"), ("skep", "duckdb")]
+    return timing.report("Planning on Delta logs", options, labels, results, pairs)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -11,8 +11,10 @@ from pyspark.sql import SparkSession
 from bench import cache, tpch
 
 
-def _start_spark(scratch: Path) -> SparkSession:
-    os.environ["JAVA_HOME"] = str(cache.JAVA_HOME)
+def start_spark(
+    scratch: Path, java: Path = cache.JAVA_HOME, settings: dict[str, str] | None = None
+) -> SparkSession:
+    os.environ["JAVA_HOME"] = str(java)
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["PYSPARK_PYTHON"] = sys.executable
     builder = SparkSession.Builder().config(
@@ -30,6 +32,7 @@ def _start_spark(scratch: Path) -> SparkSession:
             "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
             "spark.sql.orc.compression.codec": "zlib",
             "spark.sql.parquet.compression.codec": "snappy",
+            **(settings or {}),
         }
     )
     return builder.getOrCreate()
@@ -42,7 +45,7 @@ def generate(dataset: tpch.Dataset) -> None:
         tempfile.TemporaryDirectory(dir=cache.DATA) as folder,
     ):
         scratch = Path(folder)
-        spark = _start_spark(scratch)
+        spark = start_spark(scratch)
         try:
             subprocess.run(
                 [

@@ -37,9 +37,9 @@ def provide_jars(name: str, pom: Path, maven: Path) -> None:
     cache.provide(name, pom.read_text().splitlines(), fetch_jars)
 
 
-def set_up_bench() -> None:
+def provide_peers(maven: Path) -> None:
+    """The Python packages of the other engines, and the jars that Spark needs for Delta."""
     tools = set_up_tools()
-    trino = conda.provide("trino", BENCH / "trino.yml")
     requirements = BENCH / "requirements.txt"
 
     def install_peers(folder: Path) -> None:
@@ -47,12 +47,17 @@ def set_up_bench() -> None:
         conda.pip("install", "-r", requirements, python=folder / "bin" / "python")
 
     cache.provide("peers", requirements.read_text().split(), install_peers)
-    provide_jars("spark-jars", BENCH / "pom.xml", trino)
+    provide_jars("spark-jars", BENCH / "pom.xml", maven)
+
+
+def set_up_bench() -> None:
+    provide_peers(conda.provide("trino", BENCH / "trino.yml"))
 
 
 def set_up_interop() -> None:
-    set_up_tools()
-    provide_jars("hive-jars", INTEROP / "pom.xml", conda.provide("java", INTEROP / "java.yml"))
+    java = conda.provide("java", INTEROP / "java.yml")
+    provide_peers(java)
+    provide_jars("hive-jars", INTEROP / "pom.xml", java)
 
 
 JOBS = {

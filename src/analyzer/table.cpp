@@ -6,6 +6,8 @@
 #include "analyzer/expression_analyzer.h"
 #include "plan/scan.h"
 #include "sql/parse.h"
+#include "tables/delta/change_feed.h"
+#include "tables/delta/delta_snapshot.h"
 #include "tables/hive/buckets.h"
 #include "types/cast.h"
 #include "types/number_text.h"
@@ -81,6 +83,39 @@ Value ConstantAs(Analysis& analysis, const sql::Expression& expression, const Ty
     throw Error(ErrorCode::kSemantic, "AS OF needs a constant {}", type).At(expression.position);
   }
   return value->value;
+}
+
+// table_changes, whose ends are versions if they are integers, and otherwise times.
+Source ScanChanges(Analysis& analysis, const sql::TableRelation& relation,
+                   const std::string& alias) {
+  std::string root = relation.name.path;
+  if (root.empty() || relation.name.database != "delta") {
+    const Table table = ResolveTable(relation.name, analysis.environment);
+    if (!IsDeltaTable(table)) {
+      throw Error(ErrorCode::kSemantic, "table_changes needs a Delta table, and {} is not one",
+                  table.QualifiedName())
+          .At(relation.name.position);
+    }
+    analysis.tables.insert(table.QualifiedName());
+    root = DeltaRoot(table);
+  }
+  std::array<TimeTravel, 2> ends;
+  std::string key = root + "\nchanges";
+  for (size_t i = 0; i < relation.changes.size(); ++i) {
+    const sql::Expression& end = *relation.changes[i];
+    if (AnalyzeOver(analysis, end, "table_changes", {}, {})->type.IsInteger()) {
+      key += fmt::format(
+          "\nversion {}",
+          ends.at(i).version.emplace(ConstantAs(analysis, end, TypeKind::kBigInt).integer()));
+    } else {
+      key += fmt::format("\ninstant {}", ends.at(i).instant.emplace(
+                                             ConstantAs(analysis, end, TypeKind::kInstant).wide()));
+    }
+  }
+  std::shared_ptr<const Snapshot>& snapshot = analysis.snapshots[key];
+  if (!snapshot)
+    snapshot = delta::OpenChangeFeed(NormalizePath(root), analysis.settings(), ends[0], ends[1]);
+  return ScanSnapshot(analysis, snapshot, "the changes of " + root, alias);
 }
 
 Source Scan(Analysis& analysis, const sql::TableRelation& relation, const std::string& name,
@@ -242,6 +277,7 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
   const bool by_path = !name.path.empty() && !name.database.empty();
   std::string alias = relation.alias;
   if (alias.empty()) alias = by_path ? ToLower(BaseName(name.path)) : name.name;
+  if (!relation.changes.empty()) return ScanChanges(analysis, relation, alias);
   const bool travels = relation.version_as_of || relation.timestamp_as_of;
   Table table;
   Source source;

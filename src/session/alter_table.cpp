@@ -5,6 +5,7 @@
 #include "fs/file_system.h"
 #include "session/alteration.h"
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/storage_clauses.h"
@@ -226,7 +227,8 @@ void CheckApplies(const sql::AlterTable& statement, const Table& table) {
       !IsAnyOf<SetLocation, SetSerde, UnsetSerdeProperties, AddColumns, ChangeColumn, DropColumn,
                UpdateColumns, alter::Touch, AddConstraint, DropConstraint>(action)) {
     throw Error(ErrorCode::kReadOnly,
-                "The Delta table {} is read-only: its log decides its files and partitions",
+                "The files and partitions of the Delta table {} are read-only to ALTER TABLE: its "
+                "log decides them",
                 table.QualifiedName());
   }
   if (!statement.partition.empty() &&
@@ -289,6 +291,10 @@ void Run(const sql::AlterTable& alter, Context& context) {
   // This one runs a query, and so cannot be inside the transaction.
   if (std::holds_alternative<alter::Concatenate>(alter.action)) Concatenate(alter, context);
   LockIfTransactional(alter, context);
+  if (!AlterDeltaLog(alter, context)) AlterInCatalog(alter, context);
+}
+
+void AlterInCatalog(const sql::AlterTable& alter, const Context& context) {
   FileChanges::Transact(context, [&](FileChanges& files) {
     const Table old = ResolveTable(alter.name, context.environment);
     CheckApplies(alter, old);

@@ -36,6 +36,9 @@ struct Alteration {
   std::string_view EvolutionRemedy() const;
 };
 
+// alter_table.cpp: the statement as one transaction of the catalog.
+void AlterInCatalog(const sql::AlterTable& alter, const Context& context);
+
 // alter_columns.cpp
 void Apply(const sql::alter::AddColumns& add, Alteration& alteration);
 void Apply(const sql::alter::ChangeColumn& change, Alteration& alteration);

@@ -1,6 +1,7 @@
 #include "formats/storage_classes.h"
 #include "fs/file_system.h"
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "session/statements.h"
 #include "session/table_files.h"
 #include "session/writes.h"
@@ -84,8 +85,9 @@ void CreateFromQuery(const sql::CreateTable& create, Table table, const Context&
         .At(create.name.position)
         .Remedy("Leave out the column list, and the types in PARTITIONED BY.");
   }
-  if (IsDeltaTable(table)) {
-    throw Error(ErrorCode::kReadOnly, "Delta tables are read-only, so none can be made AS SELECT");
+  if (IsDeltaTable(table) && !IsOwnDeltaTable(table)) {
+    throw Error(ErrorCode::kReadOnly, "An external Delta table cannot be made AS SELECT")
+        .Remedy("Leave out EXTERNAL; the table can still have a LOCATION.");
   }
   const AnalyzedQuery query = AnalyzeQuery(*create.query, context.environment);
   TakeColumns(query, create.partition_names, table);
@@ -105,6 +107,7 @@ void Run(const sql::CreateTable& create, Context& context) {
   table = Define(create, std::move(table), context);
   if (!create.storage.location) RemoveUnfinishedTable(table.storage.location, context.catalog);
   if (create.query) return CreateFromQuery(create, std::move(table), context);
+  if (IsOwnDeltaTable(table)) return CreateDeltaTable(create, std::move(table), context);
 
   if (!create.partition_names.empty()) {
     throw Error(ErrorCode::kSemantic, "Partition column {} needs a type",

@@ -64,10 +64,14 @@ bool NamesDelta(const sql::StoredAs& format) {
 
 void DefineDeltaStorage(const sql::StorageClauses& clauses, Table& table, const Context& context) {
   const sql::StoredAs& format = *clauses.stored_as;
-  if (!clauses.location || clauses.row_format) {
-    throw Error(ErrorCode::kSemantic, "A Delta table takes a LOCATION, and no ROW FORMAT")
+  const bool is_external = IsTrue(table.parameters, "EXTERNAL");
+  if (clauses.row_format) {
+    throw Error(ErrorCode::kSemantic, "A Delta table takes no ROW FORMAT").At(format.position);
+  }
+  if (is_external && !clauses.location) {
+    throw Error(ErrorCode::kSemantic, "An external Delta table needs a LOCATION")
         .At(format.position)
-        .Remedy("Skep reads Delta tables that exist, and does not create them.");
+        .Remedy("Without EXTERNAL, Skep creates a new table.");
   }
   if (!format.name.empty() && format.name != "delta" && format.name != "parquet") {
     throw Error(ErrorCode::kUnsupported, "A Delta table cannot be stored as {}",
@@ -81,7 +85,7 @@ void DefineDeltaStorage(const sql::StorageClauses& clauses, Table& table, const 
   SetProperties(format.handler_properties, table.storage.serde_parameters);
   table.parameters["storage_handler"] = kDeltaStorageHandler;
   table.parameters["spark.sql.sources.provider"] = "DELTA";
-  table.parameters["EXTERNAL"] = "TRUE";
+  if (!is_external) table.parameters.emplace(kDeltaWriteSwitch, "true");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "tables/delta/delta_snapshot.h"
@@ -254,6 +255,7 @@ void DescribeColumn(const Field& field, Style style, const MeasuredColumns& stat
 
 // What Delta's Hive connector shows, from the log as it is now.
 void AddDeltaDetails(Table& table, const Context& context) {
+  table = WithDeltaDefinition(std::move(table), context);
   table.storage.serde_parameters["path"] = table.storage.location;
   try {
     const std::vector<Split> splits = OpenDeltaTable(table, context.settings)->Splits({});

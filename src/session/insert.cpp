@@ -82,24 +82,12 @@ Branch IntoTable(const sql::Query& query, const Table& table, std::vector<sql::I
   return branch;
 }
 
-// A Delta table has its partition columns in its log.
-Table WithPartitionColumns(Table table, const Environment& environment) {
-  if (!IsDeltaTable(table)) return table;
-  const auto snapshot =
-      OpenTable(table, environment.catalog, environment.transaction, environment.settings);
-  table.partition_columns.clear();
-  for (const size_t column : snapshot->partition_columns()) {
-    const Field& field = snapshot->schema()[column];
-    table.partition_columns.push_back({.name = ToLower(field.name), .type = field.type});
-  }
-  return table;
-}
-
 std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget& target,
                                  const Environment& environment) {
   const Table table = ResolveWriteTarget(target.name, environment);
-  const Table partitioned =
-      target.partition.empty() ? table : WithPartitionColumns(table, environment);
+  const Table partitioned = target.partition.empty() || !IsDeltaTable(table)
+                                ? table
+                                : WithDeltaPartitions(table, environment.settings);
   const PartitionTexts texts = ResolvePartitionSpec(target.partition, partitioned, environment);
   CheckDynamicPartitions(target, partitioned, texts, environment.settings);
   if (target.if_not_exists && IsDeltaTable(table)) {

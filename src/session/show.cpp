@@ -6,6 +6,7 @@
 
 #include "fs/file_system.h"
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 
@@ -169,7 +170,7 @@ void Run(const sql::ShowColumns& show, Context& context) {
 }
 
 void Run(const sql::ShowProperties& show, Context& context) {
-  const Table table = ResolveTable(show.table, context.environment);
+  const Table table = WithDeltaDefinition(ResolveTable(show.table, context.environment), context);
   std::vector<TextRow> rows;
   for (const auto& [key, value] : table.parameters) {
     if (!show.key || key == *show.key) rows.push_back({key, value});

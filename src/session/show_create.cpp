@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "session/statements.h"
 #include "session/table_files.h"
 #include "sql/parse.h"
@@ -157,6 +158,9 @@ std::string CreateTableText(const Table& table, const std::string& name, const C
   text += ")" + TableComment(table);
   if (!table.partition_columns.empty()) {
     text += fmt::format("\nPARTITIONED BY (\n{})", ColumnsText(table.partition_columns, table));
+  } else if (IsOwnDeltaTable(table)) {
+    const Schema columns = WithDeltaPartitions(table, context.settings).partition_columns;
+    if (!columns.empty()) text += fmt::format("\nPARTITIONED BY ({})", NameList(NamesOf(columns)));
   }
   return text + LayoutClauses(table.storage) + StorageClauses(table, context);
 }
@@ -196,7 +200,8 @@ void ReturnText(std::string_view name, std::string_view text, const Context& con
 }  // namespace
 
 void Run(const sql::ShowCreateTable& show, Context& context) {
-  const Table table = ResolveTable(show.table, context.environment);
+  Table table = ResolveTable(show.table, context.environment);
+  if (IsOwnDeltaTable(table)) table = WithDeltaDefinition(std::move(table), context);
   const bool is_table = ObjectKindOf(table) == sql::ObjectKind::kTable;
   const bool qualified =
       !show.table.database.empty() || (!is_table && table.view_database != table.database);

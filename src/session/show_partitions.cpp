@@ -2,6 +2,7 @@
 #include <set>
 
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "tables/delta/delta_snapshot.h"
@@ -73,6 +74,7 @@ std::vector<Partition> Select(const sql::ShowPartitions& show, const Table& tabl
 // Gives the table the log's partition columns, and returns the partitions that have files.
 std::vector<Partition> ReadDeltaPartitions(Table& table, const Settings& settings) {
   const auto snapshot = OpenDeltaTable(table, settings);
+  table.partition_columns.clear();
   for (const size_t index : snapshot->partition_columns()) {
     const Field& column = snapshot->schema()[index];
     table.partition_columns.push_back({.name = ToLower(column.name), .type = column.type});
@@ -96,7 +98,8 @@ std::vector<Partition> ReadDeltaPartitions(Table& table, const Settings& setting
 }  // namespace
 
 void Run(const sql::ShowPartitions& show, Context& context) {
-  Table table = ResolveTable(show.table, context.environment);
+  Table table = show.table.path.empty() ? ResolveTable(show.table, context.environment)
+                                        : ResolveDeltaTable(show.table, "SHOW PARTITIONS", context);
   std::vector<Partition> partitions = IsDeltaTable(table)
                                           ? ReadDeltaPartitions(table, context.settings)
                                           : context.catalog.ListPartitions(table);

@@ -59,6 +59,13 @@ void Run(const sql::ShowPartitions& show, Context& context);
 void Run(const sql::ShowCreateTable& show, Context& context);
 void Run(const sql::ShowCreateDatabase& show, Context& context);
 
+// delta_maintenance.cpp, delta_describe.cpp
+void Run(const sql::Optimize& optimize, Context& context);
+void Run(const sql::Vacuum& vacuum, Context& context);
+void Run(const sql::Restore& restore, Context& context);
+void Run(const sql::DescribeHistory& describe, Context& context);
+void Run(const sql::DescribeDetail& describe, Context& context);
+
 // describe.cpp
 void Run(const sql::DescribeTable& describe, Context& context);
 void Run(const sql::DescribeDatabase& describe, Context& context);

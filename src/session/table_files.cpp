@@ -10,6 +10,7 @@
 #include "fs/glob.h"
 #include "fs/local_file_system.h"
 #include "session/definitions.h"
+#include "session/delta_tables.h"
 #include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/partition_name.h"
@@ -68,7 +69,8 @@ std::string DefaultLocation(const Table& table, std::span<const std::string> par
 }
 
 bool OwnsFiles(const Table& table) {
-  if (table.kind == TableKind::kView || IsDeltaTable(table)) return false;
+  if (table.kind == TableKind::kView) return false;
+  if (IsDeltaTable(table)) return IsOwnDeltaTable(table);
   return table.kind != TableKind::kExternal || IsTrue(table.parameters, "external.table.purge");
 }
 
@@ -133,7 +135,9 @@ std::string FileChanges::ReasonToKeep(const std::string& path, const Table& tabl
   if (!is_default) {
     if (const auto vital = VitalContents(path, context_.catalog)) return "it holds " + *vital;
   }
-  if (const auto versioned = VersionedTableAt(path, /*acid_counts=*/!IsAcidTable(table))) {
+  if (const auto versioned = IsDeltaTable(table)
+                                 ? VersionedTableBesides(path)
+                                 : VersionedTableAt(path, /*acid_counts=*/!IsAcidTable(table))) {
     return "it overlaps " + *versioned;
   }
   for (const LocationUse& use : context_.catalog.ListUses(path)) {

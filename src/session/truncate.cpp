@@ -1,9 +1,11 @@
 #include "common/error.h"
 #include "common/properties.h"
+#include "session/delta_tables.h"
 #include "session/file_load.h"
 #include "session/partition_spec.h"
 #include "session/write_target.h"
 #include "session/writes.h"
+#include "tables/delta/delta_snapshot.h"
 
 namespace skep {
 
@@ -12,6 +14,7 @@ void RunTruncate(const sql::Truncate& truncate, const Environment& environment) 
   if (!truncate.columns.empty()) {
     throw Error(ErrorCode::kUnsupported, "TRUNCATE TABLE ... COLUMNS is not supported");
   }
+  if (IsDeltaTable(table)) return TruncateDeltaTable(truncate, table, environment);
   if (table.kind == TableKind::kExternal && !truncate.force &&
       !IsTrue(table.parameters, "external.table.purge")) {
     throw Error(ErrorCode::kSemantic, "Cannot truncate {}, which is an external table",

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <limits>
 
+#include "common/strings.h"
 #include "sql/grammar.h"
 
 namespace skep::sql {
@@ -55,7 +56,36 @@ TableSample ReadSample(Cursor& in) {
   return sample;
 }
 
+// table_changes('name or path', start [, end])
+TableRelation ReadChanges(Cursor& in) {
+  TableRelation table{.name = {.position = in.position()}};
+  const std::string text = in.String();
+  if (text.find('/') != std::string::npos && text.find('`') == std::string::npos) {
+    table.name = {
+        .position = table.name.position, .database = "delta", .name = ToLower(text), .path = text};
+  } else {
+    try {
+      Cursor name(text, DoubleQuotes::kString);
+      const SourcePosition position = table.name.position;
+      table.name = ReadTableName(name);
+      table.name.position = position;
+      name.ExpectEnd();
+    } catch (const Error&) {
+      throw Error(ErrorCode::kSyntax, "'{}' is not the name of a table", text)
+          .At(table.name.position);
+    }
+  }
+  in.Expect(",");
+  table.changes.push_back(ReadExpression(in));
+  if (in.Accept(",")) table.changes.push_back(ReadExpression(in));
+  in.Expect(")");
+  if (const auto alias = AcceptAlias(in)) table.alias = alias->name;
+  return table;
+}
+
 TableRelation ReadTable(Cursor& in) {
+  if (in.At("TABLE_CHANGES (") && !in.At("=", 3) && in.Accept("TABLE_CHANGES ("))
+    return ReadChanges(in);
   if (in.At("(", 1) && in.Peek(2).kind != TokenKind::kString && in.AtName()) {
     in.Refuse(fmt::format("the table function {} in FROM", in.Peek().text));
   }

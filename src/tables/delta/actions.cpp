@@ -2,6 +2,9 @@
 
 #include <simdjson.h>
 
+#include <cctype>
+#include <chrono>
+
 #include "common/error.h"
 #include "fs/file_system.h"
 #include "tables/hive/partition_name.h"
@@ -28,21 +31,31 @@ std::vector<std::string> Texts(Json json) {
   return texts;
 }
 
-std::vector<std::pair<std::string, std::string>> TextEntries(Json json) {
-  std::vector<std::pair<std::string, std::string>> entries;
+// A value that is not a string is given as its JSON.
+TextEntries Entries(Json json) {
+  TextEntries entries;
   for (simdjson::ondemand::field field : json.get_object()) {
-    std::string key(field.unescaped_key(false).value());
-    Json value = field.value();
-    entries.emplace_back(std::move(key), value.is_null() ? "" : Text(value));
+    auto& [key, text] = entries.emplace_back(field.unescaped_key(false).value(), "");
+    if (Json value = field.value(); value.is_string()) {
+      text = Text(value);
+    } else if (!value.is_null()) {
+      text = Trim(value.raw_json().value());
+    }
   }
   return entries;
 }
 
-// This and the metadata also come from checkpoints, by way of structs, whose names have no case.
+Properties PropertiesOf(Json json) {
+  const TextEntries entries = Entries(json);
+  return {entries.begin(), entries.end()};
+}
+
+// All but file actions also come from checkpoints, by way of structs, whose names have no case.
 Protocol ParseProtocol(Json json) {
   Protocol protocol;
   ForEachPresent(json, [&](std::string_view key, Json value) {
     if (EqualsIgnoreCase(key, "minReaderVersion")) protocol.reader_version = value;
+    if (EqualsIgnoreCase(key, "minWriterVersion")) protocol.writer_version = value;
     if (EqualsIgnoreCase(key, "readerFeatures")) protocol.reader_features = Texts(value);
     if (EqualsIgnoreCase(key, "writerFeatures")) protocol.writer_features = Texts(value);
   });
@@ -52,19 +65,42 @@ Protocol ParseProtocol(Json json) {
 Metadata ParseMetadata(Json json) {
   Metadata metadata;
   ForEachPresent(json, [&](std::string_view key, Json value) {
-    if (EqualsIgnoreCase(key, "schemaString")) {
-      metadata.schema_json = Text(value);
-    } else if (EqualsIgnoreCase(key, "partitionColumns")) {
-      metadata.partition_columns = Texts(value);
-    } else if (key == "configuration") {
-      for (auto& entry : TextEntries(value)) metadata.configuration.insert(std::move(entry));
-    } else if (key == "format") {
-      ForEachPresent(value, [&](std::string_view format_key, Json format_value) {
-        if (format_key == "provider") metadata.provider = Text(format_value);
-      });
-    }
+    if (key == "id") metadata.id = Text(value);
+    if (key == "name") metadata.name = Text(value);
+    if (key == "description") metadata.description = Text(value);
+    if (EqualsIgnoreCase(key, "schemaString")) metadata.schema_json = Text(value);
+    if (EqualsIgnoreCase(key, "partitionColumns")) metadata.partition_columns = Texts(value);
+    if (EqualsIgnoreCase(key, "createdTime")) metadata.created_millis = value.get_int64().value();
+    if (key == "configuration") metadata.configuration = PropertiesOf(value);
+    if (key != "format") return;
+    ForEachPresent(value, [&](std::string_view format_key, Json format_value) {
+      if (format_key == "provider") metadata.provider = Text(format_value);
+      if (format_key == "options") metadata.format_options = PropertiesOf(format_value);
+    });
   });
   return metadata;
+}
+
+Txn ParseTxn(Json json) {
+  Txn txn;
+  ForEachPresent(json, [&](std::string_view key, Json value) {
+    if (EqualsIgnoreCase(key, "appId")) txn.application = Text(value);
+    if (key == "version") txn.version = value;
+    if (EqualsIgnoreCase(key, "lastUpdated")) txn.updated_millis = value.get_int64().value();
+  });
+  return txn;
+}
+
+DomainMetadata ParseDomain(Json json) {
+  DomainMetadata domain;
+  ForEachPresent(json, [&](std::string_view key, Json value) {
+    if (key == "domain") domain.domain = Text(value);
+    if (key == "configuration") {
+      domain.configuration = (value.is_string() ? value.get_string() : value.raw_json()).value();
+    }
+    if (key == "removed") domain.removed = value;
+  });
+  return domain;
 }
 
 DeletionVector ParseDeletionVector(Json json) {
@@ -79,46 +115,56 @@ DeletionVector ParseDeletionVector(Json json) {
   return vector;
 }
 
-FileAction ParseFile(Json json, bool whole) {
-  FileAction file;
+void ParseFile(std::string_view root, Json json, FileAction& file) {
   ForEachPresent(json, [&](std::string_view key, Json value) {
     if (key == "path") file.uri = Text(value);
-    if (key == "deletionVector") file.deletion_vector = ParseDeletionVector(value);
-    if (!whole) return;
+    if (key == "partitionValues") file.partition = Entries(value);
     if (key == "size") file.size = value;
-    if (key == "modificationTime") file.modified_millis = value;
-    if (key == "partitionValues") file.partition = TextEntries(value);
+    if (key == "modificationTime" || key == "deletionTimestamp") file.modified_millis = value;
+    if (key == "dataChange") file.data_change = value;
     if (key == "stats") file.statistics_json = Text(value);
+    if (key == "tags") file.tags = Entries(value);
+    if (key == "deletionVector") file.deletion_vector = ParseDeletionVector(value);
   });
-  return file;
+  file.path = ResolveUri(root, file.uri);
 }
 
-void ParseAction(std::string_view kind, Json json, Actions& actions) {
+void ParseAction(std::string_view root, std::string_view kind, Json json, Actions& actions) {
   if (kind == "add") {
-    actions.added.push_back(ParseFile(json, true));
+    ParseFile(root, json, actions.added.emplace_back());
   } else if (kind == "remove") {
-    actions.removed.push_back(ParseFile(json, false));
+    ParseFile(root, json, actions.removed.emplace_back());
+  } else if (kind == "cdc") {
+    ParseFile(root, json, actions.change_files.emplace_back());
   } else if (kind == "sidecar") {
-    actions.sidecar_uris.push_back(ParseFile(json, false).uri);
+    actions.sidecar_uris.push_back(Text(json["path"]));
   } else if (kind == "metaData") {
     actions.repeats_protocol_or_metadata |= actions.metadata.has_value();
     actions.metadata = ParseMetadata(json);
   } else if (kind == "protocol") {
     actions.repeats_protocol_or_metadata |= actions.protocol.has_value();
     actions.protocol = ParseProtocol(json);
+  } else if (kind == "txn") {
+    actions.txns.push_back(ParseTxn(json));
+  } else if (kind == "domainMetadata") {
+    actions.domains.push_back(ParseDomain(json));
   } else if (kind == "commitInfo" && json.type() == simdjson::ondemand::json_type::object) {
-    ForEachPresent(json, [&](std::string_view key, Json value) {
-      if (key == "inCommitTimestamp") actions.in_commit_millis = value.get_int64().value();
-    });
+    actions.commit_info_json = json.raw_json().value();
   }
+}
+
+template <typename T, typename Held>
+void TakeIfTyped(Json json, std::optional<Held>& field) {
+  if (T value{}; json.get(value) == simdjson::SUCCESS) field.emplace(value);
 }
 
 }  // namespace
 
-void ParseActions(std::string lines, Actions& actions) {
+Actions ParseActions(std::string_view root, std::string lines) {
   const size_t size = lines.size();
   lines.resize(size + simdjson::SIMDJSON_PADDING);
   thread_local simdjson::ondemand::parser parser;
+  Actions actions;
   size_t number = 0;
   for (const std::string_view line : SplitAt({lines.data(), size}, '\n')) {
     ++number;
@@ -126,46 +172,93 @@ void ParseActions(std::string lines, Actions& actions) {
     try {
       simdjson::ondemand::document document =
           parser.iterate(line, line.size() + simdjson::SIMDJSON_PADDING);
-      ForEachPresent(document.get_object(),
-                     [&](std::string_view kind, Json json) { ParseAction(kind, json, actions); });
+      ForEachPresent(document.get_object(), [&](std::string_view kind, Json json) {
+        ParseAction(root, kind, json, actions);
+      });
       if (!document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
     } catch (const simdjson::simdjson_error& error) {
       throw Error(ErrorCode::kCorruptFile, "Line {} is not a valid Delta action ({})", number,
                   error.what());
     }
   }
+  return actions;
 }
 
-Actions ReadActions(std::string_view path) {
+Actions ReadActions(std::string_view root, std::string_view path) {
   std::string lines = ReadWholeFile(path);
-  Actions actions;
   try {
-    ParseActions(std::move(lines), actions);
+    return ParseActions(root, std::move(lines));
   } catch (Error& error) {
     error.In(fmt::format("file {}", path));
     throw;
   }
-  return actions;
+}
+
+CommitInfo ParseCommitInfo(const Actions& actions) {
+  CommitInfo info;
+  if (actions.commit_info_json.empty()) return info;
+  const simdjson::padded_string text(actions.commit_info_json);
+  simdjson::ondemand::parser parser;
+  try {
+    simdjson::ondemand::document document = parser.iterate(text);
+    ForEachPresent(document.get_object(), [&](std::string_view key, Json value) {
+      const bool is_object = value.type() == simdjson::ondemand::json_type::object;
+      if (key == "inCommitTimestamp") TakeIfTyped<int64_t>(value, info.in_commit_millis);
+      if (key == "userName") TakeIfTyped<std::string_view>(value, info.user);
+      if (key == "operation") TakeIfTyped<std::string_view>(value, info.operation);
+      if (key == "operationParameters" && is_object) info.parameters = PropertiesOf(value);
+      if (key == "operationMetrics" && is_object) info.metrics = PropertiesOf(value);
+      if (key == "readVersion") TakeIfTyped<int64_t>(value, info.read_version);
+      if (key == "isolationLevel") TakeIfTyped<std::string_view>(value, info.isolation_level);
+      if (key == "isBlindAppend") TakeIfTyped<bool>(value, info.is_blind_append);
+      if (key == "userMetadata") TakeIfTyped<std::string_view>(value, info.user_metadata);
+      if (key == "engineInfo") TakeIfTyped<std::string_view>(value, info.engine);
+    });
+  } catch (const simdjson::simdjson_error& error) {
+    throw Error(ErrorCode::kCorruptFile, "A Delta commitInfo is not valid JSON ({})", error.what());
+  }
+  return info;
 }
 
 std::string ResolveUri(std::string_view directory, std::string_view uri) {
   if (uri.empty()) throw Error(ErrorCode::kCorruptFile, "A file in the Delta log has no path");
-  const std::string path =
-      uri.find('%') == std::string_view::npos ? std::string(uri) : UnescapePathName(uri);
+  const std::string unescaped =
+      uri.find('%') == std::string_view::npos ? "" : UnescapePathName(uri);
+  const std::string_view path = unescaped.empty() ? uri : unescaped;
   // A colon that ends the first name starts a scheme, unless the name is a partition's.
-  const size_t mark = uri.find_first_of("/=");
-  if (mark != std::string_view::npos && uri[mark] == '/' && (mark == 0 || uri[mark - 1] == ':')) {
-    return NormalizePath(path);
-  }
+  const size_t slash = uri.find('/');
+  if (slash == 0 || (slash < uri.find('=') && uri[slash - 1] == ':')) return NormalizePath(path);
   const bool normal = !path.starts_with('.') && path.find("/.") == std::string::npos &&
                       path.find("//") == std::string::npos;
   return normal ? JoinPath(directory, path) : NormalizePath(JoinPath(directory, path));
 }
 
-std::string ReplayKey(std::string path, const std::optional<DeletionVector>& deletion_vector) {
-  if (!deletion_vector) return path;
-  return fmt::format("{}{}{}{}@{}", path, '\0', deletion_vector->storage_type,
-                     deletion_vector->path_or_data, deletion_vector->offset.value_or(0));
+std::string RelativeUri(std::string_view path) {
+  constexpr std::string_view kPlainMarks = "-._~/=";
+  std::string uri;
+  for (const char character : path) {
+    const auto byte = static_cast<unsigned char>(character);
+    if ((byte < 0x80 && std::isalnum(byte) != 0) ||
+        kPlainMarks.find(character) != std::string_view::npos) {
+      uri += character;
+    } else {
+      uri += fmt::format("%{:02X}", byte);
+    }
+  }
+  return uri;
+}
+
+std::string LogPath(std::string_view root, int64_t version, std::string_view ending) {
+  return fmt::format("{}/{:020}.{}", JoinPath(root, kLogFolder), version, ending);
+}
+
+std::string ChecksumPath(std::string_view path) {
+  return fmt::format("{}/.{}.crc", ParentPath(path), BaseName(path));
+}
+
+int64_t CurrentMillis() {
+  const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::milliseconds>(since_1970).count();
 }
 
 }  // namespace skep::delta

@@ -9,20 +9,32 @@
 
 #include "common/strings.h"
 
-// The actions of a Delta log that a reader needs, with the fields that it needs.
+// The actions of a Delta log, with the fields that Skep needs or must carry over.
 namespace skep::delta {
+
+inline constexpr std::string_view kLogFolder = "_delta_log";
 
 struct Protocol {
   int64_t reader_version = 0;
+  int64_t writer_version = 0;
   std::vector<std::string> reader_features;
   std::vector<std::string> writer_features;
+
+  bool operator==(const Protocol&) const = default;
 };
 
 struct Metadata {
+  std::string id;
+  std::optional<std::string> name;
+  std::optional<std::string> description;
   std::string provider = "parquet";
+  Properties format_options;
   std::string schema_json;
   std::vector<std::string> partition_columns;
   Properties configuration;
+  std::optional<int64_t> created_millis;
+
+  bool operator==(const Metadata&) const = default;
 };
 
 struct DeletionVector {
@@ -33,17 +45,33 @@ struct DeletionVector {
   int64_t cardinality = 0;
 };
 
-// Partition columns' physical names and their values, in which empty text stands for NULL.
-using PartitionTexts = std::vector<std::pair<std::string, std::string>>;
+// Keys and values, in which empty text stands for NULL.
+using TextEntries = std::vector<std::pair<std::string, std::string>>;
 
-// An `add` or a `remove`.
+// An `add`, a `remove` or a `cdc`.
 struct FileAction {
   std::string uri;
+  std::string path;  // what the URI stands for
   int64_t size = 0;
-  int64_t modified_millis = 0;
-  PartitionTexts partition;
+  int64_t modified_millis = 0;  // of a `remove`: when it left the table
+  bool data_change = true;
+  TextEntries partition;  // by physical name
+  TextEntries tags;
   std::string statistics_json;
   std::optional<DeletionVector> deletion_vector;
+};
+
+// How far an application has come with its writes.
+struct Txn {
+  std::string application;
+  int64_t version = 0;
+  std::optional<int64_t> updated_millis;
+};
+
+struct DomainMetadata {
+  std::string domain;
+  std::string configuration;
+  bool removed = false;
 };
 
 // The contents of one file of the log.
@@ -52,21 +80,49 @@ struct Actions {
   std::optional<Metadata> metadata;
   std::vector<FileAction> added;
   std::vector<FileAction> removed;
+  std::vector<FileAction> change_files;
+  std::vector<Txn> txns;
+  std::vector<DomainMetadata> domains;
   std::vector<std::string> sidecar_uris;
-  std::optional<int64_t> in_commit_millis;
+  std::string commit_info_json;
   bool repeats_protocol_or_metadata = false;
 };
 
-// Adds the actions of newline-delimited JSON to `actions`. Throws kCorruptFile, naming the line.
-void ParseActions(std::string lines, Actions& actions);
+// What a `commitInfo` says. A writer may put anything there, so all of it is optional.
+struct CommitInfo {
+  std::optional<int64_t> in_commit_millis;
+  std::optional<std::string> user;
+  std::optional<std::string> operation;
+  std::optional<Properties> parameters;
+  std::optional<Properties> metrics;
+  std::optional<int64_t> read_version;
+  std::optional<std::string> isolation_level;
+  std::optional<bool> is_blind_append;
+  std::optional<std::string> user_metadata;
+  std::optional<std::string> engine;
+};
+
+// Parses newline-delimited JSON of the table at `root`. Throws kCorruptFile, naming the line.
+Actions ParseActions(std::string_view root, std::string lines);
 
 // The same for a whole file, which errors name.
-Actions ReadActions(std::string_view path);
+Actions ReadActions(std::string_view root, std::string_view path);
+
+CommitInfo ParseCommitInfo(const Actions& actions);
 
 // The path that a URI in the log stands for. A relative one is taken from `directory`.
 std::string ResolveUri(std::string_view directory, std::string_view uri);
 
-// What identifies a logical file when the log is replayed: its path and its deletion vector.
-std::string ReplayKey(std::string path, const std::optional<DeletionVector>& deletion_vector);
+// The URI of a path relative to the table's root.
+std::string RelativeUri(std::string_view path);
+
+// A file of the log, such as the commit 00000000000000000007.json.
+std::string LogPath(std::string_view root, int64_t version, std::string_view ending = "json");
+
+// Where Hadoop's local file system keeps a file's checksum.
+std::string ChecksumPath(std::string_view path);
+
+// The log counts time in milliseconds since 1970.
+int64_t CurrentMillis();
 
 }  // namespace skep::delta

@@ -1,24 +1,38 @@
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
-#include "formats/file_format.h"
-#include "tables/delta/actions.h"
-#include "tables/delta/file_selector.h"
+#include "tables/delta/table_version.h"
 
-// Parquet checkpoints and sidecars. Their lists of files are never held in memory: each scan reads
-// them as it would a table, the columns that it filters on first.
 namespace skep::delta {
 
-// The protocol, the metadata and the sidecars that a checkpoint's file names.
-Actions ReadCheckpointHead(std::string_view path);
+class FileSelector;
 
-// The splits that a scan needs from some checkpoint files, but for the superseded ones.
-std::vector<std::vector<Split>> SelectFromCheckpoint(
-    std::span<const std::string> paths, const FileSelector& selector,
-    const std::unordered_set<std::string>& superseded, size_t threads);
+// A Parquet checkpoint, a part of one, or a sidecar. Its list of files is never held in memory:
+// each scan reads it as it would a table, the columns that it filters on first. Safe on any thread.
+class CheckpointFile {
+ public:
+  explicit CheckpointFile(std::string path) : path_(std::move(path)) {}
+
+  // The splits that a scan needs, but for those that later commits have superseded.
+  std::vector<Split> Select(const FileSelector& selector, size_t threads) const;
+
+  // The protocol, the metadata and the sidecars.
+  Actions ReadHead(std::string_view root) const;
+  // The `txn` and `domainMetadata` actions.
+  Actions ReadApplicationState() const;
+  // As delta::ForEachFile, but with the superseded ones.
+  void ForEachFile(const TableVersion& version, FileState state, const PathTest& wanted,
+                   const FileVisitor& visit) const;
+
+ private:
+  // Opens the file for `body`, whose errors then name it. `bounded` are the table's columns whose
+  // parsed statistics it reads.
+  void Reading(Schema bounded, const std::function<void(const FileReader&)>& body) const;
+
+  std::string path_;
+};
 
 }  // namespace skep::delta

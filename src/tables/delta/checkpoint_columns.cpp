@@ -5,8 +5,13 @@
 #include "common/error.h"
 
 namespace skep::delta {
+namespace {
 
 using duckdb::FlatVector;
+
+bool IsBytes(const Type& type) { return type.IsText() || type.Is(TypeKind::kBinary); }
+
+}  // namespace
 
 CheckpointColumn::CheckpointColumn(const Schema& schema, FieldPath path,
                                    std::vector<ColumnRequest>& requests)
@@ -36,6 +41,12 @@ void CheckpointColumn::Require(bool fits) const {
     throw Error(ErrorCode::kCorruptFile, "The Delta checkpoint's field {} cannot have the type {}",
                 name_, type_);
   }
+}
+
+void CheckpointColumn::RequireText() const { Require(IsBytes(type_)); }
+
+void CheckpointColumn::RequireTextMap() const {
+  Require(type_.Is(TypeKind::kMap) && IsBytes(type_.child(0)) && IsBytes(type_.child(1)));
 }
 
 void CheckpointColumn::Read(BatchReader& reader, Selection rows) {
@@ -76,6 +87,31 @@ const Value& CheckpointColumn::ValueAt(size_t row) {
   if (IsNull(row)) return kNull;
   if (values_.empty()) ReadValues(*leaf_, type_, rows_, values_);
   return values_[row];
+}
+
+DeletionVectorColumns::DeletionVectorColumns(const Schema& schema, std::string_view action,
+                                             std::vector<ColumnRequest>& requests)
+    : type_(schema, {action, "deletionVector", "storageType"}, requests),
+      path_(schema, {action, "deletionVector", "pathOrInlineDv"}, requests),
+      offset_(schema, {action, "deletionVector", "offset"}, requests),
+      size_(schema, {action, "deletionVector", "sizeInBytes"}, requests),
+      cardinality_(schema, {action, "deletionVector", "cardinality"}, requests) {
+  type_.RequireText();
+  path_.RequireText();
+}
+
+void DeletionVectorColumns::Read(BatchReader& reader, Selection rows) {
+  for (CheckpointColumn* column : {&type_, &path_, &offset_, &size_, &cardinality_}) {
+    column->Read(reader, rows);
+  }
+}
+
+std::optional<DeletionVector> DeletionVectorColumns::At(size_t row) const {
+  // Some writers give a file without a deletion vector one whose fields are empty.
+  if (type_.Text(row).empty()) return std::nullopt;
+  return DeletionVector{std::string(type_.Text(row)), std::string(path_.Text(row)),
+                        offset_.Count(row), size_.Count(row).value_or(0),
+                        cardinality_.Count(row).value_or(0)};
 }
 
 std::string_view TextAt(const Vector& strings, size_t row) {

@@ -8,12 +8,16 @@
 #include <vector>
 
 #include "formats/file_format.h"
+#include "tables/delta/actions.h"
 #include "vector/physical.h"
 
 // Reading the nested fields of a Parquet checkpoint as if they were columns of their own.
 namespace skep::delta {
 
 using FieldPath = std::initializer_list<std::string_view>;
+
+// A row of a flat vector of strings, or an empty text for NULL.
+std::string_view TextAt(const Vector& strings, size_t row);
 
 // One field, at any depth, of the rows last read. A field that the file lacks is NULL throughout.
 class CheckpointColumn {
@@ -23,8 +27,9 @@ class CheckpointColumn {
 
   bool exists() const { return buffer_ != nullptr; }
   const Type& type() const { return type_; }
-  // Throws kCorruptFile if the field exists and `fits` is false.
-  void Require(bool fits) const;
+  // These throw kCorruptFile if the field exists and has another type.
+  void RequireText() const;
+  void RequireTextMap() const;
 
   // The accessors' rows count the selected ones.
   void Read(BatchReader& reader, Selection rows);
@@ -37,8 +42,20 @@ class CheckpointColumn {
   const Value& ValueAt(size_t row);
   // The field's flat vector; it must exist.
   const Vector& vector() const { return *leaf_; }
+  // Calls `visit(key, value)` for each entry of a map of texts.
+  template <typename Visit>
+  void ForEachEntry(size_t row, const Visit& visit) const {
+    if (IsNull(row)) return;
+    const auto& texts = duckdb::StructVector::GetEntries(duckdb::ListVector::GetChild(*leaf_));
+    const auto [offset, length] = duckdb::FlatVector::GetData<duckdb::list_entry_t>(*leaf_)[row];
+    for (idx_t entry = offset; entry < offset + length; ++entry) {
+      visit(TextAt(texts[0], entry), TextAt(texts[1], entry));
+    }
+  }
 
  private:
+  void Require(bool fits) const;
+
   std::string name_;
   Type type_;
   size_t request_ = 0;
@@ -49,7 +66,21 @@ class CheckpointColumn {
   std::vector<Value> values_;  // made on demand
 };
 
-// A row of a flat vector of strings, or an empty text for NULL.
-std::string_view TextAt(const Vector& strings, size_t row);
+// The `deletionVector` of an `add` or a `remove`.
+class DeletionVectorColumns {
+ public:
+  DeletionVectorColumns(const Schema& schema, std::string_view action,
+                        std::vector<ColumnRequest>& requests);
+
+  void Read(BatchReader& reader, Selection rows);
+  std::optional<DeletionVector> At(size_t row) const;
+
+ private:
+  CheckpointColumn type_;
+  CheckpointColumn path_;
+  CheckpointColumn offset_;
+  CheckpointColumn size_;
+  CheckpointColumn cardinality_;
+};
 
 }  // namespace skep::delta

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <boost/endian/conversion.hpp>
+#include <boost/uuid/random_generator.hpp>
 #include <mutex>
 #include <roaring/roaring64map.hh>
 
@@ -17,6 +18,9 @@ constexpr uint32_t kNativeMagic = 1681511376;
 constexpr char kFileVersion = 1;
 constexpr size_t kUuidCharacters = 20;
 constexpr int64_t kWord = sizeof(uint32_t);
+constexpr size_t kLargestFile = size_t{64} << 20;
+constexpr std::string_view kZ85Digits =
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
 
 Error Corrupt(std::string_view fault) {
   return {ErrorCode::kCorruptFile, "A Delta deletion vector {}", fault};
@@ -43,19 +47,33 @@ uint32_t TakeBig(std::string_view& bytes) {
 
 // Z85 (ZeroMQ RFC 32): five characters for each four bytes.
 std::string DecodeZ85(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
   std::string bytes;
   while (!text.empty()) {
     uint64_t word = 0;
     for (const char character : Take(text, 5)) {
-      const size_t digit = kDigits.find(character);
-      word = word * kDigits.size() + digit;
+      const size_t digit = kZ85Digits.find(character);
+      word = word * kZ85Digits.size() + digit;
       if (digit == std::string_view::npos || word > UINT32_MAX) throw Corrupt("is not valid Z85");
     }
     for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(word >> shift);
   }
   return bytes;
+}
+
+std::string EncodeZ85(std::string_view bytes) {
+  std::string text;
+  while (!bytes.empty()) {
+    uint32_t word = TakeBig(bytes);
+    const size_t start = text.size();
+    for (int i = 0; i < 5; ++i, word /= kZ85Digits.size()) {
+      text.insert(start, 1, kZ85Digits[word % kZ85Digits.size()]);
+    }
+  }
+  return text;
+}
+
+void AppendWord(uint32_t word, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
 }
 
 roaring::Roaring TakeBitmap(std::string_view& bytes) {
@@ -179,6 +197,11 @@ std::string DeletionVectorPath(std::string_view root, const DeletionVector& vect
   return JoinPath(JoinPath(root, folder), fmt::format("deletion_vector_{}.bin", uuid));
 }
 
+std::vector<std::string> PathsOf(std::string_view root, const FileAction& file) {
+  if (!file.deletion_vector || file.deletion_vector->storage_type == "i") return {file.path};
+  return {file.path, DeletionVectorPath(root, *file.deletion_vector)};
+}
+
 roaring::Roaring64Map ReadDeletionVector(std::string_view root, const DeletionVector& vector) {
   roaring::Roaring64Map positions = ReadPositions(root, vector);
   if (std::cmp_not_equal(positions.cardinality(), vector.cardinality)) {
@@ -190,6 +213,35 @@ roaring::Roaring64Map ReadDeletionVector(std::string_view root, const DeletionVe
 
 std::shared_ptr<const DeletedRows> RowsDeletedBy(std::string root, DeletionVector vector) {
   return std::make_shared<VectorRows>(std::move(root), std::move(vector));
+}
+
+DeletionVectorFile::DeletionVectorFile() : bytes_(1, kFileVersion) {
+  const boost::uuids::uuid uuid = boost::uuids::random_generator()();
+  encoded_uuid_ = EncodeZ85(std::string(uuid.begin(), uuid.end()));
+}
+
+DeletionVector DeletionVectorFile::Add(roaring::Roaring64Map positions) {
+  using boost::endian::native_to_big;
+  positions.runOptimize();
+  std::string data;
+  AppendWord(boost::endian::native_to_little(kPortableMagic), data);
+  data.resize(kWord + positions.getSizeInBytes());
+  data.resize(kWord + positions.write(data.data() + kWord));
+  DeletionVector vector{.storage_type = "u",
+                        .path_or_data = encoded_uuid_,
+                        .offset = std::ssize(bytes_),
+                        .size = std::ssize(data),
+                        .cardinality = static_cast<int64_t>(positions.cardinality())};
+  AppendWord(native_to_big(static_cast<uint32_t>(data.size())), bytes_);
+  bytes_ += data;
+  AppendWord(native_to_big(static_cast<uint32_t>(crc32_z(0, Unsigned(data), data.size()))), bytes_);
+  return vector;
+}
+
+bool DeletionVectorFile::full() const { return bytes_.size() >= kLargestFile; }
+
+std::string DeletionVectorFile::name() const {
+  return DeletionVectorPath("", {.storage_type = "u", .path_or_data = encoded_uuid_});
 }
 
 }  // namespace skep::delta

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "catalog/table.h"
@@ -13,8 +14,18 @@ namespace skep {
 // The `storage_handler` parameter of a Delta table, whichever way it was declared.
 inline constexpr std::string_view kDeltaStorageHandler = "io.delta.hive.DeltaStorageHandler";
 
+// The parameter that lets statements change a Delta table. Those that Skep creates have it.
+inline constexpr std::string_view kDeltaWriteSwitch = "skep.delta.write";
+
 // Recognizes Hive's storage handler, and the `spark.sql.sources.provider` that Spark records.
 bool IsDeltaTable(const Table& table);
+bool IsWritableDeltaTable(const Table& table);
+
+// The folder that holds the table's _delta_log.
+std::string DeltaRoot(const Table& table);
+
+// The table with its log's data columns and partition columns. The catalog lists all as data.
+Table WithDeltaPartitions(const Table& table, const Settings& settings);
 
 // `root` is the folder that holds _delta_log.
 std::shared_ptr<const Snapshot> OpenDeltaPath(std::string_view root, const Settings& settings,

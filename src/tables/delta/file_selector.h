@@ -9,17 +9,20 @@
 
 #include "tables/delta/actions.h"
 #include "tables/delta/file_statistics.h"
-#include "tables/delta/table_schema.h"
+#include "tables/delta/table_version.h"
 #include "tables/snapshot.h"
 
 namespace skep::delta {
 
-// What is the same for every data file of one version.
+// What is the same for every data file of one version, in one session.
 struct TableFiles {
-  std::string root;
-  TableSchema schema;
+  TableFiles(std::shared_ptr<const TableVersion> of_version, const Settings& settings);
+
+  std::shared_ptr<const TableVersion> version;
+  const TableSchema& schema;
   std::shared_ptr<const FileLayout> layout;
   TimeZone partition_zone;  // that of timestamp partition values which name none
+  size_t threads;
 };
 
 // Decides which files one scan needs. Safe on any thread; its arguments must outlive it.
@@ -34,9 +37,12 @@ class FileSelector {
   // A partition's values, or null if the scan does not need it. Throws if one does not convert.
   std::shared_ptr<const Row> SelectPartition(std::span<const std::string_view> texts) const;
 
-  // `path` is the file's resolved URI, and `records` its count of rows, with the deleted ones.
-  Split MakeSplit(std::string path, const FileAction& file, std::shared_ptr<const Row> partition,
+  // `records` is the file's count of rows, with the deleted ones.
+  Split MakeSplit(const FileAction& file, std::shared_ptr<const Row> partition,
                   std::optional<int64_t> records) const;
+
+  // The splits of those of the files that the scan needs.
+  std::vector<Split> Select(std::span<const FileAction* const> files) const;
 
  private:
   const TableFiles& table_;
@@ -54,6 +60,7 @@ class PartitionCache {
   void Set(std::string_view physical_name, std::string_view text);
   // SelectPartition for the values set since the last call.
   const std::shared_ptr<const Row>& Select();
+  const std::shared_ptr<const Row>& Select(const TextEntries& values);
 
  private:
   const FileSelector& selector_;
@@ -61,5 +68,10 @@ class PartitionCache {
   std::string key_;
   std::unordered_map<std::string, std::shared_ptr<const Row>> known_;
 };
+
+// The version's files that a scan needs, oldest first.
+std::vector<Split> SelectFiles(const TableFiles& table, const ScanFilter& filter);
+
+std::vector<Split> Concatenate(std::vector<std::vector<Split>> pieces);
 
 }  // namespace skep::delta

@@ -1,5 +1,6 @@
 #include "tables/delta/file_statistics.h"
 
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <cmath>
@@ -15,8 +16,6 @@ namespace skep::delta {
 namespace {
 
 using Json = simdjson::ondemand::value;
-
-enum class Side : int8_t { kMin = -1, kMax = 1 };
 
 std::optional<int64_t> Count(Json json) {
   int64_t count = 0;
@@ -58,6 +57,21 @@ void ParseGroup(std::string_view group, Json json, std::span<const SkippingColum
       break;
     }
   }
+}
+
+Value ParseStruct(simdjson::ondemand::object object, const Type& type) {
+  std::vector<Value> values(type.children().size());
+  for (simdjson::ondemand::field field : object) {
+    const std::optional<size_t> index = type.FindField(field.unescaped_key(false).value());
+    if (!index) continue;
+    const Type& child = type.child(*index);
+    if (Json json = field.value(); !child.Is(TypeKind::kStruct)) {
+      values[*index] = ParseBound(json, child);
+    } else if (json.type() == simdjson::ondemand::json_type::object) {
+      values[*index] = ParseStruct(json, child);
+    }
+  }
+  return Value::Items(std::move(values));
 }
 
 // Writers keep a prefix of a long string. Spark ends a cut maximum with U+FFFD, which emoji sort
@@ -163,6 +177,35 @@ bool MayMatch(const LoggedStatistics& statistics, std::span<const SkippingColumn
     if (!wants_nan && !predicate.MayMatch(known)) return false;
   }
   return true;
+}
+
+Value ParseStatisticsAs(std::string_view json, const Type& type) {
+  thread_local simdjson::ondemand::parser parser;
+  try {
+    const simdjson::padded_string padded(json);
+    simdjson::ondemand::document document = parser.iterate(padded);
+    return ParseStruct(document.get_object(), type);
+  } catch (const simdjson::simdjson_error&) {
+    return {};
+  }
+}
+
+std::string WithWideBounds(std::string_view json, int64_t records) {
+  std::string groups;
+  try {
+    simdjson::ondemand::parser parser;
+    const simdjson::padded_string padded(json);
+    simdjson::ondemand::document document = parser.iterate(padded);
+    for (simdjson::ondemand::field field : document.get_object()) {
+      const std::string_view key = field.escaped_key();
+      if (key == "minValues" || key == "maxValues" || key == "nullCount") {
+        groups += fmt::format(",\"{}\":{}", key, field.value().raw_json().value());
+      }
+    }
+  } catch (const simdjson::simdjson_error&) {
+    groups.clear();
+  }
+  return fmt::format(R"({{"numRecords":{}{},"tightBounds":false}})", records, groups);
 }
 
 }  // namespace skep::delta

@@ -38,4 +38,10 @@ void ParseStatistics(std::string_view json, std::span<const SkippingColumn> colu
 // Allows for the ways in which writers round and cut their bounds.
 bool MayMatch(const LoggedStatistics& statistics, std::span<const SkippingColumn> columns);
 
+// The statistics as a checkpoint's `stats_parsed` of the given type. What does not parse is NULL.
+Value ParseStatisticsAs(std::string_view json, const Type& type);
+
+// The statistics of a file of `records` rows, once some of them are deleted.
+std::string WithWideBounds(std::string_view json, int64_t records);
+
 }  // namespace skep::delta

@@ -1,11 +1,10 @@
 #include "tables/delta/log_listing.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/error.h"
 #include "common/strings.h"
-#include "types/calendar.h"
-#include "types/datetime_text.h"
 #include "types/number_text.h"
 
 namespace skep::delta {
@@ -33,12 +32,16 @@ bool IsWholeCheckpoint(std::span<const std::string_view> pieces) {
 
 }  // namespace
 
+std::optional<int64_t> VersionInName(std::string_view name) {
+  return PaddedNumber(name.substr(0, name.find('.')), kVersionDigits);
+}
+
 LogListing::LogListing(std::span<const FileStatus> files) {
   // By version and count of parts, then by part: rival writers may leave several sets.
   std::map<std::pair<int64_t, int64_t>, std::map<int64_t, FileStatus>> part_sets;
   for (const FileStatus& file : files) {
     const std::vector<std::string_view> pieces = SplitAt(BaseName(file.path), '.');
-    const std::optional<int64_t> version = PaddedNumber(pieces[0], kVersionDigits);
+    const std::optional<int64_t> version = VersionInName(pieces[0]);
     if (!version || file.is_directory || pieces.size() < 2) continue;
     if (pieces.size() == 2 && pieces[1] == "json") {
       commits_.emplace_hint(commits_.end(), *version, file);
@@ -75,7 +78,8 @@ LogSegment LogListing::SegmentFor(std::optional<int64_t> version) const {
   int64_t next = 0;
   if (auto after = checkpoints_.upper_bound(segment.version); after != checkpoints_.begin()) {
     segment.checkpoint = std::prev(after)->second;
-    next = std::prev(after)->first + 1;
+    segment.checkpoint_version = std::prev(after)->first;
+    next = segment.checkpoint_version + 1;
   }
   while (next <= segment.version) {
     if (const auto runs = compacted_.find(next); runs != compacted_.end()) {
@@ -102,27 +106,42 @@ LogSegment LogListing::SegmentFor(std::optional<int64_t> version) const {
   return segment;
 }
 
-int64_t LogListing::VersionAt(int64_t millis, const std::optional<InCommitTimes>& in_commit) const {
-  const auto recorded = in_commit ? commits_.lower_bound(in_commit->first_version) : commits_.end();
+std::optional<int64_t> LogListing::LastGap() const {
+  if (commits_.empty()) return std::nullopt;
+  int64_t expected = commits_.rbegin()->first;
+  for (const auto& [version, file] : std::views::reverse(commits_)) {
+    if (version != expected) return expected;
+    --expected;
+  }
+  return std::nullopt;
+}
+
+std::map<int64_t, int64_t> LogListing::FileTimes() const {
+  std::map<int64_t, int64_t> times;
+  int64_t time = INT64_MIN;
+  for (const auto& [version, file] : commits_) {
+    time = std::max(time + 1, file.modified_millis);
+    times.emplace_hint(times.end(), version, time);
+  }
+  return times;
+}
+
+std::optional<int64_t> LogListing::VersionAt(int64_t millis,
+                                             const std::optional<InCommitTimes>& in_commit) const {
   std::optional<int64_t> found;
   if (in_commit && millis >= in_commit->first_millis.value_or(millis)) {
+    const auto recorded = commits_.lower_bound(in_commit->first_version);
     const auto after = std::partition_point(recorded, commits_.end(), [&](const auto& commit) {
       return in_commit->read_millis(commit.second) <= millis;
     });
     if (after != recorded) found = std::prev(after)->first;
-  } else {
-    // Clocks differ between writers, so a commit counts as later than the one before it.
-    int64_t time = INT64_MIN;
-    for (auto commit = commits_.begin(); commit != recorded; ++commit) {
-      time = std::max(time + 1, commit->second.modified_millis);
-      if (time > millis) break;
-      found = commit->first;
-    }
+    return found;
   }
-  if (found) return *found;
-  std::string time;
-  AppendTimestamp(Int128{millis} * kNanosPerMilli, time);
-  throw Error(ErrorCode::kSemantic, "The Delta log has no commit from {} UTC or earlier", time);
+  for (const auto& [version, time] : FileTimes()) {
+    if (time > millis || (in_commit && version >= in_commit->first_version)) break;
+    found = version;
+  }
+  return found;
 }
 
 }  // namespace skep::delta

@@ -15,6 +15,7 @@ namespace skep::delta {
 // A checkpoint, if any, and what came after it.
 struct LogSegment {
   int64_t version = 0;
+  int64_t checkpoint_version = -1;
   std::vector<FileStatus> checkpoint;  // all of its parts
   std::vector<FileStatus> commits;     // and compacted runs of commits, oldest first
 };
@@ -26,6 +27,9 @@ struct InCommitTimes {
   std::function<int64_t(const FileStatus& commit)> read_millis;
 };
 
+// The version that starts the name of a commit, a checkpoint, a checksum or a compacted file.
+std::optional<int64_t> VersionInName(std::string_view name);
+
 class LogListing {
  public:
   // Ignores foreign files and incomplete checkpoints. `_last_checkpoint` is only a hint, which a
@@ -33,6 +37,12 @@ class LogListing {
   explicit LogListing(std::span<const FileStatus> files);
 
   bool empty() const { return commits_.empty() && checkpoints_.empty(); }
+  const std::map<int64_t, FileStatus>& commits() const { return commits_; }
+  const std::map<int64_t, std::vector<FileStatus>>& checkpoints() const { return checkpoints_; }
+
+  // The newest commit that is missing although an older file and a newer one are there.
+  std::optional<int64_t> LastGap() const;
+  void AddCommit(int64_t version, const FileStatus& file) { commits_[version] = file; }
 
   // The latest version by default. Throws if the version does not exist or the log has a gap.
   LogSegment SegmentFor(std::optional<int64_t> version) const;
@@ -40,8 +50,12 @@ class LogListing {
   // From now on, segments have only the commits themselves.
   void IgnoreCompactedFiles() { compacted_.clear(); }
 
-  // The last version that was committed no later than `millis`. Throws if there is none.
-  int64_t VersionAt(int64_t millis, const std::optional<InCommitTimes>& in_commit) const;
+  // By version. Clocks differ between writers, so a commit counts as later than the one before it.
+  std::map<int64_t, int64_t> FileTimes() const;
+
+  // The last version that was committed no later than `millis`.
+  std::optional<int64_t> VersionAt(int64_t millis,
+                                   const std::optional<InCommitTimes>& in_commit) const;
 
  private:
   std::map<int64_t, FileStatus> commits_;

@@ -1,37 +1,58 @@
 #include "tables/delta/log_replay.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace skep::delta {
+namespace {
 
-bool IsReconciled(std::string_view root, const Actions& actions) {
-  std::unordered_set<std::string> keys;
-  const auto is_new = [&](const FileAction& file) {
-    return keys.insert(ReplayKey(ResolveUri(root, file.uri), file.deletion_vector)).second;
-  };
-  return !actions.repeats_protocol_or_metadata && std::ranges::all_of(actions.added, is_new) &&
-         std::ranges::all_of(actions.removed, is_new);
+template <typename Action>
+bool AreDistinct(const std::vector<Action>& actions, std::string Action::* key) {
+  std::unordered_set<std::string_view> keys;
+  return std::ranges::all_of(actions,
+                             [&](const Action& one) { return keys.insert(one.*key).second; });
 }
 
-Replay ReplayCommits(std::string_view root, std::vector<Actions> commits) {
+}  // namespace
+
+size_t SameLogicalFile::operator()(const FileAction* file) const {
+  const std::hash<std::string> hash;
+  return hash(file->path) ^ (file->deletion_vector ? hash(file->deletion_vector->path_or_data) : 0);
+}
+
+bool SameLogicalFile::operator()(const FileAction* left, const FileAction* right) const {
+  if (left->path != right->path) return false;
+  const auto& one = left->deletion_vector;
+  const auto& other = right->deletion_vector;
+  if (!one || !other) return !one && !other;
+  return one->storage_type == other->storage_type && one->path_or_data == other->path_or_data &&
+         one->offset.value_or(0) == other->offset.value_or(0);
+}
+
+bool IsReconciled(const Actions& actions) {
+  LogicalFiles seen;
+  const auto is_new = [&](const FileAction& file) { return seen.insert(&file).second; };
+  return !actions.repeats_protocol_or_metadata && std::ranges::all_of(actions.added, is_new) &&
+         std::ranges::all_of(actions.removed, is_new) &&
+         AreDistinct(actions.txns, &Txn::application) &&
+         AreDistinct(actions.domains, &DomainMetadata::domain);
+}
+
+Replay ReplayCommits(std::span<const Actions* const> commits) {
   Replay replay;
   size_t added = 0;
-  for (const Actions& commit : commits) added += commit.added.size();
+  for (const Actions* commit : commits) added += commit->added.size();
   replay.files.reserve(added);
   replay.superseded.reserve(added);
   // From the newest back, the first action on a file is the one that holds.
-  for (; !commits.empty(); commits.pop_back()) {
-    Actions& commit = commits.back();
-    if (!replay.protocol) replay.protocol = std::move(commit.protocol);
-    if (!replay.metadata) replay.metadata = std::move(commit.metadata);
-    for (auto file = commit.added.rbegin(); file != commit.added.rend(); ++file) {
-      std::string path = ResolveUri(root, file->uri);
-      if (replay.superseded.insert(ReplayKey(path, file->deletion_vector)).second) {
-        replay.files.push_back({std::move(path), std::move(*file)});
-      }
+  for (const Actions* commit : std::views::reverse(commits)) {
+    if (replay.protocol == nullptr && commit->protocol) replay.protocol = &*commit->protocol;
+    if (replay.metadata == nullptr && commit->metadata) replay.metadata = &*commit->metadata;
+    for (const FileAction& file : std::views::reverse(commit->added)) {
+      if (replay.superseded.insert(&file).second) replay.files.push_back(&file);
     }
-    for (const FileAction& file : commit.removed) {
-      replay.superseded.insert(ReplayKey(ResolveUri(root, file.uri), file.deletion_vector));
+    for (const FileAction& file : commit->removed) {
+      if (replay.superseded.insert(&file).second) replay.tombstones.push_back(&file);
     }
   }
   std::ranges::reverse(replay.files);

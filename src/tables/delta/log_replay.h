@@ -1,8 +1,6 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
 #include <unordered_set>
 #include <vector>
 
@@ -10,24 +8,27 @@
 
 namespace skep::delta {
 
-struct LiveFile {
-  std::string path;
-  FileAction action;
+// What identifies a logical file: its path and its deletion vector.
+struct SameLogicalFile {
+  size_t operator()(const FileAction* file) const;
+  bool operator()(const FileAction* left, const FileAction* right) const;
 };
+using LogicalFiles = std::unordered_set<const FileAction*, SameLogicalFile, SameLogicalFile>;
 
-// The net effect of a run of commits ("Action Reconciliation" in PROTOCOL.md).
+// The net effect of a run of commits ("Action Reconciliation" in PROTOCOL.md). It points into them.
 struct Replay {
-  std::optional<Protocol> protocol;
-  std::optional<Metadata> metadata;
-  std::vector<LiveFile> files;  // in the order in which they were added
-  // The ReplayKey of each file added or removed. What an older checkpoint says of these is void.
-  std::unordered_set<std::string> superseded;
+  const Protocol* protocol = nullptr;
+  const Metadata* metadata = nullptr;
+  std::vector<const FileAction*> files;  // in the order in which they were added
+  std::vector<const FileAction*> tombstones;
+  // Each file added or removed. What an older checkpoint says of these is void.
+  LogicalFiles superseded;
 };
 
 // Whether no two actions are about the same thing, so that their order does not matter.
-bool IsReconciled(std::string_view root, const Actions& actions);
+bool IsReconciled(const Actions& actions);
 
 // `commits` are oldest first.
-Replay ReplayCommits(std::string_view root, std::vector<Actions> commits);
+Replay ReplayCommits(std::span<const Actions* const> commits);
 
 }  // namespace skep::delta

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "common/error.h"
+#include "tables/delta/table_features.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
 
@@ -16,7 +17,6 @@ namespace {
 using Json = simdjson::dom::element;
 using namespace std::string_view_literals;
 
-constexpr int64_t kFeatureListVersion = 3;
 constexpr int64_t kColumnMappingVersion = 2;
 
 constexpr std::array kReaderFeatures = {"columnMapping"sv,        "deletionVectors"sv,
@@ -44,10 +44,10 @@ constexpr std::array<std::pair<std::string_view, TypeKind>, 14> kPrimitives = {{
 }};
 
 void CheckProtocol(const Protocol& protocol) {
-  if (protocol.reader_version < 1 || protocol.reader_version > kFeatureListVersion) {
+  if (protocol.reader_version < 1 || protocol.reader_version > kReaderFeaturesVersion) {
     throw Error(ErrorCode::kUnsupported,
                 "The Delta table needs reader version {}, and Skep reads versions 1 to {}",
-                protocol.reader_version, kFeatureListVersion);
+                protocol.reader_version, kReaderFeaturesVersion);
   }
   for (const std::string& feature : protocol.reader_features) {
     if (std::ranges::find(kReaderFeatures, feature) != kReaderFeatures.end()) continue;
@@ -65,7 +65,7 @@ std::string MappingMode(const Protocol& protocol, const Metadata& metadata) {
   const bool supported = protocol.reader_version == kColumnMappingVersion ||
                          std::ranges::count(protocol.reader_features, "columnMapping") > 0 ||
                          std::ranges::count(protocol.writer_features, "columnMapping") > 0;
-  const auto property = Lookup(metadata.configuration, "delta.columnMapping.mode");
+  const auto property = Lookup(metadata.configuration, kMappingMode);
   std::string mode = supported && property ? ToLower(*property) : "none";
   if (mode != "none" && mode != "name" && mode != "id") {
     throw Error(ErrorCode::kUnsupported, "The Delta column mapping mode '{}' is not supported",
@@ -174,7 +174,7 @@ TableSchema ReadableSchema(const Protocol& protocol, const Metadata& metadata) {
                 metadata.provider);
   }
   const std::string mode = MappingMode(protocol, metadata);
-  TableSchema schema{.match_by_id = mode == "id"};
+  TableSchema schema{.is_mapped = mode != "none", .match_by_id = mode == "id"};
   try {
     simdjson::dom::parser parser;
     const Json json = parser.parse(metadata.schema_json);
@@ -192,6 +192,26 @@ TableSchema ReadableSchema(const Protocol& protocol, const Metadata& metadata) {
     schema.partition_columns.push_back(*column);
   }
   return schema;
+}
+
+Table WithColumnsOf(const TableSchema& schema, Table table) {
+  table.storage.columns.clear();
+  table.partition_columns.clear();
+  for (size_t i = 0; i < schema.columns.size(); ++i) {
+    if (!schema.IsPartitionColumn(i)) table.storage.columns.push_back(schema.columns[i]);
+  }
+  for (const size_t i : schema.partition_columns) {
+    table.partition_columns.push_back(schema.columns[i]);
+  }
+  return table;
+}
+
+std::optional<std::string> PrimitiveName(const Type& type) {
+  if (type.Is(TypeKind::kDecimal)) return type.ToString();
+  for (const auto& [spelling, kind] : kPrimitives) {
+    if (type.Is(kind) || (type.IsText() && kind == TypeKind::kString)) return std::string(spelling);
+  }
+  return std::nullopt;
 }
 
 bool Widens(const Type& from, const Type& to) {

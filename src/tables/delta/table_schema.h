@@ -1,7 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
+#include <string>
 #include <vector>
 
+#include "catalog/table.h"
 #include "tables/delta/actions.h"
 #include "types/type.h"
 
@@ -12,11 +16,22 @@ struct TableSchema {
   Schema columns;  // names in lower case
   Schema stored;   // the same columns, named and numbered as in files, statistics and partitions
   std::vector<size_t> partition_columns;
+  bool is_mapped = false;
   bool match_by_id = false;
+
+  bool IsPartitionColumn(size_t column) const {
+    return std::ranges::count(partition_columns, column) > 0;
+  }
 };
 
 // Refuses, by name, whatever would keep Skep from reading the table exactly.
 TableSchema ReadableSchema(const Protocol& protocol, const Metadata& metadata);
+
+// The table with the schema's data columns and partition columns in place of its own.
+Table WithColumnsOf(const TableSchema& schema, Table table);
+
+// The log's name for a type that is not nested, if Delta has the type.
+std::optional<std::string> PrimitiveName(const Type& type);
 
 // Whether Delta's type widening can turn one primitive type into the other. As in its preview, an
 // integer can become any decimal that has room for it.

@@ -53,6 +53,18 @@ std::optional<std::string> VersionedTableAt(std::string_view path, bool acid_cou
                                         : std::nullopt;
 }
 
+std::optional<std::string> VersionedTableBesides(std::string_view root) {
+  const std::string real = RealPath(root);
+  if (auto around = VersionedTableAround(ParentPath(real))) return around;
+  for (const FileStatus& entry : FileSystem::For(real).List(real)) {
+    if (!entry.is_directory || BaseName(entry.path).starts_with('.') ||
+        RealPath(entry.path) != entry.path)
+      continue;
+    if (auto found = VersionedTableBelow(entry.path, /*acid_counts=*/true)) return found;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog) {
   const std::string real = RealPath(folder);
   if (HasEntry(real, ".skep") || (real + '/').find("/.skep/") != std::string::npos) {

@@ -16,6 +16,8 @@ namespace skep {
 std::optional<std::string> VersionedTableAround(std::string_view path);
 // The same, or else one anywhere below `path`, where ACID folders may be expected.
 std::optional<std::string> VersionedTableAt(std::string_view path, bool acid_counts = true);
+// The same for the root of a Delta table, which itself does not count.
+std::optional<std::string> VersionedTableBesides(std::string_view root);
 
 // A warehouse's catalog, a database, the home directory or the current one, at or below `folder`.
 std::optional<std::string> VitalContents(std::string_view folder, Catalog& catalog);

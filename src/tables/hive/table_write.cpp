@@ -47,8 +47,9 @@ void RequireWritable(const Table& table) {
     throw Error(ErrorCode::kSemantic, "{} is a view, and cannot be written", table.QualifiedName());
   }
   if (IsDeltaTable(table)) {
-    throw Error(ErrorCode::kReadOnly, "{} is a Delta table, which is read-only",
-                table.QualifiedName());
+    throw Error(ErrorCode::kReadOnly, "{} is a Delta table, which is read-only to this statement",
+                table.QualifiedName())
+        .Remedy("INSERT .. SELECT adds the rows of files to one, and OPTIMIZE joins its files.");
   }
   RequirePlainTable(table);
 }

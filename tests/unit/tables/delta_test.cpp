@@ -76,7 +76,7 @@ TEST(DeltaLogListing, TravelsByFileTimesUntilCommitsRecordTheirOwn) {
   const LogListing listing(files);
   EXPECT_EQ(listing.VersionAt(100, {}), 0);
   EXPECT_EQ(listing.VersionAt(101, {}), 1);
-  EXPECT_THROW(listing.VersionAt(99, {}), Error);
+  EXPECT_EQ(listing.VersionAt(99, {}), std::nullopt);
   const InCommitTimes recorded{
       2, 500, [](const FileStatus& file) { return file.path == Named(2) ? 500 : 600; }};
   EXPECT_EQ(listing.VersionAt(499, recorded), 1);
@@ -94,24 +94,27 @@ TEST(DeltaActions, ResolvesUris) {
 
 TEST(DeltaReplay, AgreesWithApplyingCommitsInOrder) {
   EXPECT_TRUE(rc::check([](const std::vector<std::vector<uint8_t>>& history) {
+    const auto key = [](const FileAction& file) {
+      return fmt::format("{}@{}", file.path,
+                         file.deletion_vector.value_or(DeletionVector()).offset.value_or(0));
+    };
     std::vector<Actions> commits;
     std::set<std::string> expected;
     for (const std::vector<uint8_t>& choices : history) {
       Actions& commit = commits.emplace_back();
       for (const uint8_t choice : choices) {
-        FileAction file{.uri = fmt::format("f{}", choice % 4)};
+        FileAction file{.path = fmt::format("/f{}", choice % 4)};
         if (choice % 3 > 0) file.deletion_vector = {"u", "id", choice % 3};
         (choice % 5 < 2 ? commit.removed : commit.added).push_back(file);
       }
-      for (const FileAction& file : commit.removed)
-        expected.erase(ReplayKey("/" + file.uri, file.deletion_vector));
-      for (const FileAction& file : commit.added)
-        expected.insert(ReplayKey("/" + file.uri, file.deletion_vector));
+      for (const FileAction& file : commit.removed) expected.erase(key(file));
+      for (const FileAction& file : commit.added) expected.insert(key(file));
     }
+    std::vector<const Actions*> pointers;
+    pointers.reserve(commits.size());
+    for (const Actions& commit : commits) pointers.push_back(&commit);
     std::multiset<std::string> live;
-    for (const auto& [path, action] : ReplayCommits("/", commits).files) {
-      live.insert(ReplayKey(path, action.deletion_vector));
-    }
+    for (const FileAction* file : ReplayCommits(pointers).files) live.insert(key(*file));
     RC_ASSERT(std::ranges::equal(live, expected));
   }));
 }

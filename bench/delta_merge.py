@@ -1,0 +1,103 @@
+"""Times an upsert into a Delta table on Skep and delta-rs, which both rewrite the touched files.
+
+delta-rs wrote the table, and has the new rows in memory; Skep reads them from a Parquet file.
+`skep-vectors` is Skep on the same files with deletion vectors on, which delta-rs does not write.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import duckdb
+from deltalake import DeltaTable, write_deltalake
+
+from bench import cache as folders
+from bench import engines, timing
+from scripts import cache
+
+FILES = 20
+ROWS_PER_FILE = 250_000
+ROWS = FILES * ROWS_PER_FILE
+COLUMNS = """id, 'customer ' || hash(id, {0}) % 1000000 AS name,
+    ['new', 'paid', 'sent'][(1 + hash(id, {0}) % 3)::INT] AS status,
+    hash(id, {0}) % 100000 / 100 AS amount, DATE '2024-01-01' + (id % 365)::INT AS day"""
+# Half of each source's 100,000 rows are new.
+NEW_IDS = f"SELECT range AS id FROM range({ROWS}, {ROWS + 50_000})"
+SOURCES = {
+    "updates in every file": f"SELECT range AS id FROM range(0, {ROWS}, 100)",
+    "updates in the last 2 files": f"SELECT range AS id FROM range({ROWS - 500_000}, {ROWS}, 10)",
+}
+MERGE = """MERGE INTO t USING parquet.`{}` s ON t.id = s.id
+    WHEN MATCHED THEN UPDATE SET name = s.name, status = s.status, amount = s.amount, day = s.day
+    WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.name, s.status, s.amount, s.day)"""
+DIGEST = "SELECT count(*), sum(hash(id, name, status, amount, day)) FROM delta.`{}`"
+
+
+def write_table(root: Path) -> None:
+    for first in range(0, ROWS, ROWS_PER_FILE):
+        ids = f"SELECT range AS id FROM range({first}, {first + ROWS_PER_FILE})"
+        rows = duckdb.sql(f"SELECT {COLUMNS.format(0)} FROM ({ids})")
+        write_deltalake(root, rows, mode="append")
+
+
+def merge_skep(options: argparse.Namespace, root: Path, source: Path, vectors: bool) -> float:
+    setup = [
+        f"CREATE EXTERNAL TABLE t STORED AS DELTA LOCATION '{root}' "
+        "TBLPROPERTIES ('skep.delta.write'='true')",
+        f"ALTER TABLE t SET TBLPROPERTIES ('delta.enableDeletionVectors'='{vectors}')",
+        "SELECT sum(n) FROM (VALUES (1)) t (n)",
+    ]
+    with engines.open_skep(options, setup) as skep:
+        start = time.perf_counter()
+        skep(MERGE.format(source))
+        return time.perf_counter() - start
+
+
+def merge_delta_rs(root: Path, source: Path) -> float:
+    rows = duckdb.read_parquet(str(source)).to_arrow_table()
+    start = time.perf_counter()
+    # Without streaming, it can skip files by the bounds of the source's keys.
+    merge = DeltaTable(root).merge(
+        rows, "t.id = s.id", source_alias="s", target_alias="t", streamed_exec=False
+    )
+    merge.when_matched_update_all().when_not_matched_insert_all().execute()
+    return time.perf_counter() - start
+
+
+def main() -> int:
+    parser = timing.argument_parser(__doc__)
+    names = ("delta-rs", "skep", "skep-vectors")
+    parser.add_argument("--engines", nargs="+", choices=names, default=names)
+    options = parser.parse_args()
+    table = cache.provide("delta-merge", [f"{FILES}x{ROWS_PER_FILE}", repr(COLUMNS)], write_table)
+    results = {engine: timing.Measurement() for engine in options.engines}
+    for label, updated in SOURCES.items():
+        digests = []
+        for engine, result in results.items():
+            times = []
+            for _ in range(options.rounds):
+                with tempfile.TemporaryDirectory(dir=folders.CACHE) as scratch:
+                    root, source = Path(scratch, "t"), Path(scratch, "source.parquet")
+                    shutil.copytree(table, root, copy_function=os.link)
+                    query = f"SELECT {COLUMNS.format(1)} FROM ({updated} UNION ALL {NEW_IDS})"
+                    duckdb.sql(query).write_parquet(str(source))
+                    if engine == "delta-rs":
+                        times.append(merge_delta_rs(root, source))
+                    else:
+                        times.append(merge_skep(options, root, source, engine == "skep-vectors"))
+                    with engines.open_skep(options) as skep:
+                        digests.append(skep(DIGEST.format(root)))
+            result.seconds[label] = min(times)
+            if digests[-1] != digests[0] or digests[-1][0][0] != ROWS + 50_000:
+                result.problems[label] = "the table has other rows"
+    pairs = [("skep", "delta-rs"), ("skep-vectors", "delta-rs")]
+    title = f"MERGE of 100,000 rows into {ROWS:,}"
+    return timing.report(title, options, list(SOURCES), results, pairs)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,115 @@
+#include "session/delta_tables.h"
+
+#include "session/definitions.h"
+#include "session/partition_spec.h"
+#include "sql/parse.h"
+#include "tables/delta/delta_snapshot.h"
+#include "tables/delta/row_removal.h"
+#include "tables/delta/table_definition.h"
+#include "tables/hive/partition_name.h"
+#include "tables/table_change.h"
+
+namespace skep {
+
+Table ResolveDeltaTable(const sql::TableName& name, std::string_view verb, const Context& context) {
+  if (name.database == "delta" && !name.path.empty()) {
+    return {.kind = TableKind::kExternal,
+            .storage = {.location = NormalizePath(name.path)},
+            .parameters = {{"storage_handler", std::string(kDeltaStorageHandler)}}};
+  }
+  Table table = ResolveTable(name, context.environment);
+  if (IsDeltaTable(table)) return table;
+  throw Error(ErrorCode::kSemantic, "{} needs a Delta table, and {} is not one", verb,
+              table.QualifiedName())
+      .At(name.position);
+}
+
+Table WithDeltaDefinition(Table table, const Context& context) {
+  if (!IsDeltaTable(table)) return table;
+  try {
+    return delta::WithLogDefinition(*delta::LoadVersion(DeltaRoot(table), context.settings), table);
+  } catch (const Error& error) {
+    context.sink.Warn(fmt::format("This is only what the catalog has. {}", error.what()));
+    return table;
+  }
+}
+
+void StoreDeltaColumns(const Table& table, const Context& context) {
+  const auto version = delta::LoadVersion(DeltaRoot(table), context.settings);
+  context.catalog.Atomically([&] {
+    std::optional<Table> stored = context.catalog.FindTable(table.database, table.name);
+    if (!stored || stored->storage.location != table.storage.location) return;
+    stored->constraints = table.constraints;
+    Touch(stored->parameters);
+    context.catalog.AlterTable(table.database, table.name, delta::CatalogEntry(*version, *stored));
+  });
+}
+
+AnalyzedQuery AnalyzeOverVersion(const std::string& query, const Table& table, int64_t version,
+                                 sql::ExpressionPtr where, const Context& context) {
+  sql::Query rows = *sql::ParseQuery(
+      fmt::format("SELECT * FROM {} VERSION AS OF {}", QuotedName(table), version));
+  std::get<sql::Select>(rows.body).where = std::move(where);
+  sql::Query whole = *sql::ParseQuery(query);
+  whole.with.push_back(
+      {.name = {"version"}, .query = std::make_shared<const sql::Query>(std::move(rows))});
+  return AnalyzeQuery(whole, context.environment);
+}
+
+void WarnOf(const delta::Revision& revision, const Context& context) {
+  if (!revision.warning().empty()) context.sink.Warn(revision.warning());
+}
+
+bool IsOwnDeltaTable(const Table& table) {
+  return table.kind == TableKind::kManaged && IsWritableDeltaTable(table);
+}
+
+void CreateDeltaTable(const sql::CreateTable& create, Table table, const Context& context) {
+  ValidateColumns(table);
+  // As in Spark, PARTITIONED BY can name columns of the list, which then keep their places.
+  Schema partition_columns = table.partition_columns;
+  table.storage.columns = AllColumns(table);
+  table.partition_columns.clear();
+  for (const sql::Identifier& name : create.partition_names) {
+    partition_columns.push_back(table.storage.columns[ResolveColumn(table.storage.columns, name)]);
+  }
+  AddConstraints(create.constraints, table, context);
+  table.partition_columns = std::move(partition_columns);
+  try {
+    const auto change = BeginDeltaChange(table, {.kind = ChangeRequest::Kind::kCreate},
+                                         context.catalog, context.settings);
+    change->Prepare([] {});
+    change->Commit();
+  } catch (const Error& error) {
+    // Another session may have come first.
+    if (error.code() != ErrorCode::kTableExists ||
+        NameIsFree(table, create.if_not_exists, create.name.position, context)) {
+      throw;
+    }
+  }
+}
+
+void TruncateDeltaTable(const sql::Truncate& truncate, const Table& table,
+                        const Environment& environment) {
+  const Settings& settings = environment.settings;
+  delta::Revision revision(delta::LoadWritable(table, settings), settings);
+  delta::RequireRemovable(revision.base());
+  const Table partitioned = delta::WithColumnsOf(revision.base().schema, table);
+  const auto texts = ResolvePartitionSpec(truncate.partition, partitioned, environment);
+  std::vector<std::pair<size_t, Value>> named;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (!texts[i]) continue;
+    named.emplace_back(
+        i, PartitionValue(*texts[i], partitioned.partition_columns[i].type,
+                          TimeZone::OfSession(settings), DefaultPartitionName(settings)));
+  }
+  const auto matches = [&](const Row& values) {
+    return std::ranges::all_of(
+        named, [&](const auto& entry) { return values[entry.first] == entry.second; });
+  };
+  delta::RemovePartitions(matches, revision);
+  revision.Describe("TRUNCATE");
+  revision.Commit();
+}
+
+}  // namespace skep

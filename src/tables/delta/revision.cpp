@@ -1,0 +1,283 @@
+#include "tables/delta/revision.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/properties.h"
+#include "common/version.h"
+#include "fs/local_file_system.h"
+#include "tables/delta/action_json.h"
+#include "tables/delta/checkpoint_writer.h"
+#include "tables/delta/table_definition.h"
+#include "tables/delta/table_features.h"
+
+namespace skep::delta {
+namespace {
+
+// Each lost race is another writer's progress, so only a flood of commits gets this far.
+constexpr int kMostAttempts = 1000;
+
+bool ChangesData(const FileAction& file) { return file.data_change; }
+
+// Whether a commit only adds rows, which depend on nothing that the table had.
+bool IsPlainAppend(const Actions& actions) {
+  if (!actions.removed.empty()) return false;
+  const CommitInfo info = ParseCommitInfo(actions);
+  return info.is_blind_append.value_or(info.operation == "WRITE" ||
+                                       info.operation == "STREAMING UPDATE");
+}
+
+}  // namespace
+
+Revision::Revision(std::shared_ptr<const TableVersion> base, const Settings& settings)
+    : table_(std::move(base), settings), settings_(settings), version_(table_.version->number) {
+  const TableVersion& version = *table_.version;
+  try {
+    RequireWritableProtocol(version.protocol);
+  } catch (Error& error) {
+    error.In(fmt::format("Delta table {}", version.root));
+    throw;
+  }
+  if (version.number >= 0) return;
+  actions_.protocol = version.protocol;
+  actions_.metadata = version.metadata;
+  for (const std::string& folder : {JoinPath(version.root, kLogFolder), version.root}) {
+    if (!FileSystem::For(folder).Stat(folder)) created_folders_.push_back(folder);
+  }
+}
+
+Revision::~Revision() {
+  staging_.reset();
+  if (may_be_committed_) return;
+  try {
+    FileSystem& file_system = FileSystem::For(base().root);
+    for (const auto& [staged, path] : std::span(moves_).first(moved_)) file_system.Remove(path);
+    // Under the lock, a folder that is empty is not about to get another creator's commit.
+    const auto lock =
+        created_folders_.size() > 0 && HasLog(base().root) ? LockLog(base().root) : nullptr;
+    for (const std::string& folder : created_folders_) {
+      if (file_system.Stat(folder) && file_system.List(folder).empty()) file_system.Remove(folder);
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no version has them; VACUUM will do it.
+  }
+}
+
+bool Revision::IsActive(std::string_view feature) const {
+  return delta::IsActive(base().protocol, base().metadata, feature);
+}
+
+void Revision::Describe(std::string operation, Properties parameters) {
+  info_.operation = std::move(operation);
+  info_.parameters = std::move(parameters);
+}
+
+void Revision::Count(const std::string& metric, int64_t amount) { metrics_[metric] += amount; }
+
+void Revision::RemoveFile(FileAction file, bool data_change) {
+  if (data_change) RequireRemovable(base());
+  file.data_change = data_change;
+  reads_.paths.insert(file.path);
+  actions_.removed.push_back(std::move(file));
+}
+
+void Revision::Redefine(Metadata metadata) {
+  const TableVersion next = Redefined(base(), std::move(metadata));
+  if (next.protocol != base().protocol) actions_.protocol = next.protocol;
+  if (next.metadata != base().metadata) actions_.metadata = next.metadata;
+}
+
+Staging& Revision::staging() {
+  const std::scoped_lock lock(mutex_);
+  return staging_ ? *staging_ : staging_.emplace(base().root);
+}
+
+void Revision::Place(std::string staged_path, std::string_view relative_path) {
+  const std::scoped_lock lock(mutex_);
+  moves_.emplace_back(std::move(staged_path), JoinPath(base().root, relative_path));
+}
+
+// Old commits are cleaned oldest first, so while the base's is there, none after it is missing.
+void Revision::RequireSameTable() const {
+  if (base().number < 0) return;
+  const FileStatus& known = base().newest_file;
+  const std::optional<FileStatus> now = FileSystem::For(known.path).Stat(known.path);
+  if (now && IsSameFile(*now, known)) return;
+  throw Error(ErrorCode::kConflict,
+              "The Delta table {} was moved, deleted or replaced while the statement ran",
+              base().root);
+}
+
+void Revision::CatchUp() {
+  RequireSameTable();
+  while (true) {
+    const std::string path = LogPath(base().root, version_ + 1);
+    if (!FileSystem::For(path).Stat(path)) return;
+    if (base().number < 0) throw LocationTaken(base().root);
+    RequireNoConflict(ReadActions(base().root, path), ++version_);
+  }
+}
+
+void Revision::RequireNoConflict(const Actions& other, int64_t version) const {
+  const auto conflict = [&](std::string_view deed) {
+    return Error(ErrorCode::kConflict, "Another writer {} in version {} of the Delta table {}",
+                 deed, version, base().root);
+  };
+  if (other.protocol || other.metadata) throw conflict("changed the table's definition");
+  if (reads_.whole_table) throw conflict("came first");
+  for (const Txn& txn : actions_.txns) {
+    if (std::ranges::count(other.txns, txn.application, &Txn::application) > 0) {
+      throw conflict(fmt::format("wrote a batch of '{}'", txn.application));
+    }
+  }
+  const auto was_read = [&](const FileAction& file) { return reads_.paths.contains(file.path); };
+  if (std::ranges::any_of(other.removed, was_read) || std::ranges::any_of(other.added, was_read)) {
+    throw conflict("changed a file that the statement read");
+  }
+  const bool serializable =
+      Lookup(base().metadata.configuration, "delta.isolationLevel") == "Serializable";
+  if (reads_.scans.empty() || (!reads_.minds_appends && !serializable && IsPlainAppend(other)))
+    return;
+  std::vector<const FileAction*> added;
+  for (const FileAction& file : other.added) {
+    if (file.data_change) added.push_back(&file);
+  }
+  for (const ScanFilter& scan : reads_.scans) {
+    if (!FileSelector(table_, scan).Select(added).empty()) {
+      throw conflict("added rows that the statement would have read");
+    }
+  }
+}
+
+void Revision::Publish() {
+  FileSystem& file_system = FileSystem::For(base().root);
+  DirectorySyncBatch syncs;
+  for (; moved_ < moves_.size(); ++moved_) {
+    const auto& [staged, path] = moves_[moved_];
+    file_system.CreateDirectories(ParentPath(path));
+    bool renamed = false;
+    try {
+      renamed = file_system.RenameIfAbsent(staged, path);
+    } catch (const Error&) {
+      ++moved_;
+      throw;
+    }
+    if (!renamed) throw Error(ErrorCode::kStorage, "Cannot create {}, which exists", path);
+  }
+  syncs.Flush();
+}
+
+std::string Revision::CommitText() {
+  int64_t millis = CurrentMillis();
+  const Protocol& protocol = actions_.protocol ? *actions_.protocol : base().protocol;
+  const Metadata& metadata = actions_.metadata ? *actions_.metadata : base().metadata;
+  if (delta::IsActive(protocol, metadata, "inCommitTimestamp")) {
+    const std::string previous = LogPath(base().root, version_);
+    const std::optional<FileStatus> status = FileSystem::For(previous).Stat(previous);
+    const bool was_active = IsActive("inCommitTimestamp");
+    if (status) {
+      const std::optional<int64_t> recorded =
+          was_active ? ParseCommitInfo(ReadActions(base().root, previous)).in_commit_millis
+                     : std::nullopt;
+      millis = std::max(millis - 1,
+                        std::min(recorded.value_or(status->modified_millis), INT64_MAX - 1)) +
+               1;
+    }
+    if (!was_active && actions_.metadata) {
+      Properties& configuration = actions_.metadata->configuration;
+      configuration[std::string(kInCommitVersion)] = std::to_string(version_ + 1);
+      configuration[std::string(kInCommitTime)] = std::to_string(millis);
+    }
+    info_.in_commit_millis = millis;
+  }
+  if (base().number >= 0) info_.read_version = base().number;
+  const bool changes_data = std::ranges::any_of(actions_.added, ChangesData) ||
+                            std::ranges::any_of(actions_.removed, ChangesData);
+  const bool is_serializable =
+      reads_.minds_appends ||
+      Lookup(metadata.configuration, "delta.isolationLevel") == "Serializable";
+  info_.isolation_level = !changes_data ? "SnapshotIsolation"
+                                        : (is_serializable ? "Serializable" : "WriteSerializable");
+  info_.is_blind_append = reads_.paths.empty() && reads_.scans.empty() && !reads_.whole_table;
+  info_.metrics.emplace();
+  for (const auto& [name, amount] : metrics_) (*info_.metrics)[name] = std::to_string(amount);
+  info_.user_metadata = settings_.Find("skep.delta.commit.user.metadata");
+  info_.engine = fmt::format("Skep/{}", kVersion);
+  return CommitJson(info_, millis, actions_);
+}
+
+bool Revision::TryCommit() {
+  const std::string path = LogPath(base().root, version_ + 1);
+  const std::string staged = staging().NewPath(base().root, ".json");
+  FileSystem& file_system = FileSystem::For(path);
+  {
+    const DirectorySyncBatch unsynced;  // the rename syncs the name that the file ends up with
+    const std::unique_ptr<OutputFile> file = file_system.Create(staged);
+    file->Append(CommitText());
+    file->Close();
+  }
+  RequireSameTable();
+  may_be_committed_ = true;
+  try {
+    may_be_committed_ = file_system.RenameIfAbsent(staged, path);
+  } catch (Error& error) {
+    may_be_committed_ = file_system.Stat(path).has_value();
+    if (may_be_committed_) {
+      error.Remedy(fmt::format("Version {} may have been committed; DESCRIBE HISTORY shows it.",
+                               version_ + 1));
+    }
+    throw;
+  }
+  return may_be_committed_;
+}
+
+void Revision::Commit(const std::function<void()>& check) {
+  if (actions_.added.empty() && actions_.removed.empty() && actions_.txns.empty() &&
+      !actions_.metadata && !actions_.protocol) {
+    return;
+  }
+  const std::string& root = base().root;
+  if (base().number < 0) FileSystem::For(root).CreateDirectories(JoinPath(root, kLogFolder));
+  RequireSameTable();
+  {
+    const std::unique_ptr<DirectoryLock> lock = LockLog(root);
+    CatchUp();
+    if (check) check();
+    Publish();
+    for (int attempt = 1; !TryCommit(); ++attempt) {
+      if (attempt == kMostAttempts) {
+        throw Error(ErrorCode::kConflict, "Other writers to the Delta table {} came first {} times",
+                    root, attempt);
+      }
+      CatchUp();
+    }
+  }
+  ++version_;
+  try {
+    CheckpointIfDue(base(), version_, settings_, staging());
+  } catch (const std::exception& error) {
+    warning_ = fmt::format("Version {} is committed, but its checkpoint failed. {}", version_,
+                           error.what());
+  }
+}
+
+void Revision::Withdraw() noexcept {
+  if (base().number >= 0 || !may_be_committed_) return;
+  try {
+    FileSystem::For(base().root).Remove(LogPath(base().root, 0));
+    may_be_committed_ = false;
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it stays a whole table.
+  }
+}
+
+std::unique_ptr<DirectoryLock> LockLog(std::string_view root) {
+  return FileSystem::For(root).Lock(JoinPath(root, kLogFolder), /*wait=*/true);
+}
+
+void RequireRemovable(const TableVersion& version) {
+  if (!IsTrue(version.metadata.configuration, "delta.appendOnly")) return;
+  throw Error(ErrorCode::kReadOnly,
+              "The Delta table {} takes only appends: its property delta.appendOnly is true",
+              version.root);
+}
+
+}  // namespace skep::delta

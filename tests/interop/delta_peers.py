@@ -1,0 +1,118 @@
+"""Spark and delta-rs, each in a process of the Python that has them.
+
+The process reads a JSON list of a function's name and its arguments from each line, and answers with
+a line of JSON.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+Rows = list[list[Any]]
+
+
+class Peer:
+    def __init__(self, process: subprocess.Popen[str]) -> None:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        self._input, self._output = process.stdin, process.stdout
+
+    def __call__(self, *call: Any) -> Any:
+        print(json.dumps(call, default=str), file=self._input, flush=True)
+        answer = json.loads(self._output.readline())
+        if "error" in answer:
+            raise RuntimeError(answer["error"])
+        return answer["result"]
+
+
+@contextmanager
+def start(name: str) -> Iterator[Peer]:
+    python = Path(os.environ["SKEP_CACHE"], "peers", "bin", "python")
+    command = [str(python), "-m", "tests.interop.delta_peers", name]
+    pipe = subprocess.PIPE
+    environment = {**os.environ, "TZ": "UTC"}
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment) as process:
+        yield Peer(process)
+
+
+class Spark:
+    def __init__(self, scratch: Path) -> None:
+        from bench.generate import start_spark
+
+        self._session = start_spark(
+            scratch,
+            Path(os.environ["SKEP_CACHE"], "java", "lib", "jvm"),
+            {
+                "spark.driver.memory": "1g",
+                "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1",
+                "spark.sql.shuffle.partitions": "1",
+                "spark.sql.codegen.wholeStage": "false",
+                "spark.databricks.delta.snapshotPartitions": "1",
+            },
+        )
+
+    def sql(self, text: str) -> Rows:
+        return [list(row) for row in self._session.sql(text).collect()]
+
+
+class DeltaRs:
+    def __init__(self, _scratch: Path) -> None:
+        import deltalake
+        import pyarrow
+
+        self._delta, self._arrow = deltalake, pyarrow
+
+    def _rows(self, reader: Any) -> Rows:
+        return [list(row.values()) for row in self._arrow.table(reader.read_all()).to_pylist()]
+
+    def query(self, root: str, text: str, version: int | None = None) -> Rows:
+        """The table is `t` in the query."""
+        table = self._delta.DeltaTable(root, version=version)
+        return self._rows(self._delta.QueryBuilder().register("t", table).execute(text))
+
+    def changes(self, root: str, columns: list[str]) -> Rows:
+        feed = self._delta.DeltaTable(root).load_cdf(starting_version=0).read_all()
+        return [[row[name] for name in columns] for row in self._arrow.table(feed).to_pylist()]
+
+    def write(self, root: str, columns: dict[str, list[Any]], options: dict[str, Any]) -> None:
+        properties = self._delta.CommitProperties(max_commit_retries=1000)
+        rows = self._arrow.table(columns)
+        self._delta.write_deltalake(root, rows, commit_properties=properties, **options)
+
+    def upsert(self, root: str, columns: dict[str, list[Any]]) -> None:
+        merge = self._delta.DeltaTable(root).merge(
+            self._arrow.table(columns), "t.id = s.id", source_alias="s", target_alias="t"
+        )
+        merge.when_matched_update_all().when_not_matched_insert_all().execute()
+
+    def call(self, root: str, method: str, arguments: dict[str, Any]) -> Any:
+        target = self._delta.DeltaTable(root)
+        for name in method.split("."):
+            target = getattr(target, name)
+        return target(**arguments)
+
+
+def main() -> None:
+    # Libraries print too, so the answers get a descriptor of their own.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with tempfile.TemporaryDirectory() as scratch:
+        peer = {"spark": Spark, "delta-rs": DeltaRs}[sys.argv[1]](Path(scratch))
+        for line in sys.stdin:
+            function, *arguments = json.loads(line)
+            try:
+                answer = {"result": getattr(peer, function)(*arguments)}
+            except Exception:
+                answer = {"error": traceback.format_exc()[:4000]}
+            print(json.dumps(answer, default=str), file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -32,8 +32,12 @@ foreach(file IN LISTS sql_tests)
   add_test(NAME ${file} COMMAND sql_test tests/${file} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endforeach()
 
-file(GLOB cli_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/tests" tests/cli/test_*.py)
-foreach(file IN LISTS cli_tests)
+add_library(fault_injector MODULE EXCLUDE_FROM_ALL tests/transactions/fault_injector.cpp)
+target_link_libraries(fault_injector PRIVATE dl)
+
+file(GLOB process_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/tests"
+     tests/cli/test_*.py tests/transactions/test_*.py)
+foreach(file IN LISTS process_tests)
   add_test(NAME ${file} COMMAND "${SKEP_TOOLCHAIN}/../tools/bin/pytest" -q tests/${file}
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${file} PROPERTIES ENVIRONMENT "SKEP=$<TARGET_FILE:skep>")

@@ -11,7 +11,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 BIN := $(SKEP_CACHE)/toolchain/bin
 NINJA := "$(BIN)/ninja" -C $(BUILD) -j $(JOBS)
 
-.PHONY: build run test conformance interop lint format install bench clean
+.PHONY: build run test faults conformance interop lint format install bench clean
 .PHONY: skep setup-build setup-tools setup-bench setup-interop
 .NOTPARALLEL:
 
@@ -33,6 +33,10 @@ test: $(BUILD)/build.ninja setup-tools
 	@"$(BIN)/ctest" --test-dir $(BUILD) -j $(JOBS) --timeout 300 --output-on-failure \
 	  --output-junit tests.xml $(if $(ONLY),-R '$(ONLY)'); \
 	  $(PYTHON) -m scripts.count_tests $(BUILD)/tests.xml
+
+faults: skep setup-tools
+	@$(NINJA) fault_injector
+	@SKEP=$(BUILD)/bin/skep "$(SKEP_CACHE)/tools/bin/pytest" -q tests/transactions/faults.py $(ARGS)
 
 conformance: skep setup-tools
 	@status=0; for suite in tables hiveql; do \

@@ -121,7 +121,7 @@ TEST(Parser, SaysWhereAndWhatWasMeant) {
   EXPECT_THAT(Failure("SELECT * FROM t WHRE a = 1").what(), HasSubstr("'WHERE'"));
   EXPECT_THAT(Failure("CREATE TABLE t (a STRNG)").what(), HasSubstr("'STRING'"));
   EXPECT_THAT(Failure("SELECT ${x}").what(), HasSubstr("${x} is not set"));
-  EXPECT_EQ(Failure("MERGE INTO t USING s ON true").code(), ErrorCode::kUnsupported);
+  EXPECT_EQ(Failure("LOCK TABLE t SHARED").code(), ErrorCode::kUnsupported);
 }
 
 TEST(Parser, ReadsBackWhatItQuotes) {

@@ -57,11 +57,6 @@ void Run(const sql::RowChange& change, Context& context) {
   }
 }
 
-template <typename Statement>
-void Run(const Statement& /*statement*/, Context& /*context*/) {
-  throw Error(ErrorCode::kUnsupported, "Skep does not support this statement");
-}
-
 void Run(const sql::LoadData& load, Context& context) {
   RunLoadData(load, context.environment, context.session.engine);
 }

@@ -118,7 +118,8 @@ int link(const char* from, const char* to) noexcept {
 
 int renameat2(int from_folder, const char* from, int to_folder, const char* to,
               unsigned flags) noexcept {
-  return Fails() ? -1 : Real<decltype(renameat2)>("renameat2")(from_folder, from, to_folder, to, flags);
+  return Fails() ? -1
+                 : Real<decltype(renameat2)>("renameat2")(from_folder, from, to_folder, to, flags);
 }
 int rename(const char* from, const char* to) noexcept {
   return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0);

@@ -39,7 +39,9 @@ class Kind:
         if self.delta:
             return [f"OPTIMIZE {table}"]
         where = f"PARTITION (p = {partition})" if self.partitioned else ""
-        return [f"ALTER TABLE {table} {where} COMPACT '{how}' AND WAIT" for how in ("minor", "major")]
+        return [
+            f"ALTER TABLE {table} {where} COMPACT '{how}' AND WAIT" for how in ("minor", "major")
+        ]
 
     def __str__(self):
         return self.name
@@ -53,7 +55,9 @@ KINDS = {
     kind.name: kind
     for kind in [
         Kind("acid", f"{FLAT} STORED AS ORC {ACID}"),
-        Kind("acid_bucketed", f"{PARTITIONED} CLUSTERED BY (k) INTO 2 BUCKETS STORED AS ORC {ACID}"),
+        Kind(
+            "acid_bucketed", f"{PARTITIONED} CLUSTERED BY (k) INTO 2 BUCKETS STORED AS ORC {ACID}"
+        ),
         Kind("acid_converted", f"{PARTITIONED} STORED AS ORC", f"SET {ACID}"),
         Kind("insert_only", f"{PARTITIONED} STORED AS TEXTFILE {INSERT_ONLY}"),
         Kind("delta", f"{FLAT} STORED AS DELTA TBLPROPERTIES ('delta.checkpointInterval'='4')"),

@@ -11,6 +11,7 @@
 #include "tables/acid/acid_table.h"
 #include "tables/acid/partition.h"
 #include "tables/hive/basic_statistics.h"
+#include "tables/hive/buckets.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 #include "types/number_text.h"
@@ -61,9 +62,12 @@ bool SameFormat(const Storage& left, const Storage& right) {
          left.serde_parameters == right.serde_parameters;
 }
 
-// Hive answers count(*) from statistics that are marked accurate.
+// Hive answers count(*) from statistics that are marked accurate. A record that the buckets are not
+// to be trusted stays.
 void ForgetCounts(Properties& parameters) {
-  std::erase_if(parameters, [](const auto& entry) { return IsBookkeepingParameter(entry.first); });
+  std::erase_if(parameters, [](const auto& entry) {
+    return IsBookkeepingParameter(entry.first) && entry.first != kWrittenBuckets;
+  });
   parameters["transient_lastDdlTime"] = std::to_string(std::time(nullptr));
 }
 

@@ -58,11 +58,6 @@ std::vector<Split> SplitsOf(std::vector<acid::DataFile> files) {
 
 }  // namespace
 
-Table ForReading(Table table) {
-  if (IsFullAcid(table)) table.parameters.try_emplace("orc.force.positional.evolution", "true");
-  return table;
-}
-
 std::shared_ptr<const Snapshot> OpenAcidTable(const Table& table, Transaction& transaction,
                                               const Settings& settings) {
   const bool is_full = IsFullAcid(table);
@@ -78,7 +73,7 @@ std::shared_ptr<const Snapshot> OpenAcidTable(const Table& table, Transaction& t
     transaction.RequireNotAborted();
     return splits;
   };
-  return OpenPartitions(ForReading(table), transaction.Partitions(table), settings,
+  return OpenPartitions(table, transaction.Partitions(table), settings,
                         {.list = std::move(list), .has_row_ids = is_full});
 }
 

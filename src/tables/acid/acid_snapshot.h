@@ -12,10 +12,6 @@ namespace skep {
 std::shared_ptr<const Snapshot> OpenAcidTable(const Table& table, Transaction& transaction,
                                               const Settings& settings);
 
-// The table with the parameters under which its files are read. As in Hive, the columns of a full
-// ACID table match by position, so that a renamed one keeps its values.
-Table ForReading(Table table);
-
 // Whether `path`, or a partition folder under it, holds a base or delta folder.
 bool IsAcidDirectory(std::string_view path);
 

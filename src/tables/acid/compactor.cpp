@@ -4,11 +4,12 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "formats/write_buffer.h"
 #include "fs/local_file_system.h"
-#include "tables/acid/acid_snapshot.h"
 #include "tables/acid/event_writer.h"
 #include "tables/column_adapter.h"
 #include "tables/hive/hive_snapshot.h"
+#include "tables/hive/write_memory.h"
 
 namespace skep::acid {
 namespace {
@@ -118,10 +119,12 @@ std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partit
                                      const std::function<void()>& check) {
   const std::string& location = partition.storage.location;
   const FileLayout layout{.format = &OrcFormat(),
-                          .options = FormatOptionsFor(ForReading(table), &partition, settings),
+                          .options = FormatOptionsFor(table, &partition, settings),
                           .stored = table.storage.columns};
   FormatOptions output_options = layout.options;
   output_options.declared = table.storage.columns;
+  const WriteMemory memory = WriteMemory::For(output_options.properties);
+  output_options.properties[kWriteBufferBytes] = std::to_string(memory.bytes_per_file);
 
   const PartitionFiles files = ListFiles(plan.sources, writes);
   std::map<int32_t, std::vector<const DataFile*>> by_bucket;
@@ -140,7 +143,7 @@ std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partit
     const std::scoped_lock lock(mutex);
     staged.push_back(std::move(file));
   };
-  ParallelFor(buckets.size(), [&](size_t index) {
+  const auto compact_bucket = [&](size_t index) {
     const DirectorySyncBatch unsynced;  // the commit syncs the names that the files end up with
     const auto& [bucket, sources] = buckets[index];
     const std::string path = staging.NewPath(location);
@@ -156,7 +159,8 @@ std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partit
     if (older.empty()) return;
     add(deletes, WriteDeletes(older, bucket, LastCommitted(plan.output, writes), output_options,
                               location, staging, check));
-  });
+  };
+  ParallelFor(buckets.size(), compact_bucket, memory.threads);
 
   std::vector<NewFolder> folders;
   if (!rows.empty() || deletes.empty()) {

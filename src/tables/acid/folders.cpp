@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/strings.h"
+#include "tables/hive/buckets.h"
 
 namespace skep::acid {
 namespace {
@@ -152,10 +153,8 @@ bool IsAborted(const Folder& folder, const Visibility& visibility) {
 std::string BucketFileName(int32_t bucket) { return fmt::format("bucket_{:05}", bucket); }
 
 std::optional<int32_t> BucketOfFile(std::string_view name) {
-  RemovePrefix(name, "bucket_");
-  const std::optional<int64_t> number = ParseNumber(name.substr(0, name.find('_')));
-  if (!number || *number < 0 || *number > kMaxBucket) return std::nullopt;
-  return static_cast<int32_t>(*number);
+  const std::optional<int32_t> number = BucketInName(name);
+  return number <= kMaxBucket ? number : std::nullopt;
 }
 
 }  // namespace skep::acid

@@ -47,16 +47,19 @@ std::string NewName(Kind kind, const Table& table) {
   }
 }
 
-bool CanBeDefault(const sql::Expression& expression) {
+bool CanBeDefault(const sql::Expression& expression, bool in_cast = false) {
   using sql::ExpressionKind;
   if (expression.kind == ExpressionKind::kLiteral) return true;
   const std::string& name = expression.name;
+  // Under a CAST, Hive folds a call on constants before it checks.
+  const bool folds = in_cast && !expression.children.empty() && !expression.window;
   const bool allowed = expression.kind == ExpressionKind::kCast ||
                        (expression.kind == ExpressionKind::kCall &&
-                        (name == "negative" || name == "current_date" ||
+                        (folds || name == "negative" || name == "current_date" ||
                          name == "current_timestamp" || name == "current_user"));
-  return allowed && std::ranges::all_of(expression.children,
-                                        [](const auto& child) { return CanBeDefault(*child); });
+  return allowed && std::ranges::all_of(expression.children, [&](const auto& child) {
+           return CanBeDefault(*child, in_cast || expression.kind == ExpressionKind::kCast);
+         });
 }
 
 bool HasSubqueryOrWindow(const sql::Expression& expression) {

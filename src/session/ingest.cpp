@@ -76,7 +76,7 @@ bool RunIngest(const sql::TableName& name, const IngestBatch& batch, Context& co
 
   InsertTarget target{.rules = rules};
   for (const Field& column : storage.columns) target.columns.push_back({column.name});
-  const Branch branch{.plan = AnalyzeInsert(*source.SelectAll(), target, environment).plan,
+  const Branch branch{.plans = {AnalyzeInsert(*source.SelectAll(), target, environment).plan},
                       .write = std::move(change)};
   for (const std::string& warning :
        RunBranches({&branch, 1}, context.settings, context.session.engine)) {

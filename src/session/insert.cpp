@@ -59,51 +59,113 @@ std::unique_ptr<TableWrite> BeginPlainWrite(const Table& table, const ChangeRequ
   return write;
 }
 
-Branch IntoTable(const sql::Query& query, const Table& table, std::vector<sql::Identifier> columns,
-                 const ChangeRequest& request, const Environment& environment) {
+// One INSERT clause's rows for a table.
+struct Feed {
+  const sql::Query* query = nullptr;
+  std::vector<sql::Identifier> columns;
+  std::vector<std::string> partition_values;  // the static ones
+};
+
+// What one or more INSERT clauses write.
+struct Destination {
+  std::string place;  // a table and partition, or a folder, for telling whether two overlap
+  SourcePosition position;
+  ChangeRequest::Kind kind = ChangeRequest::Kind::kAppend;
+  bool dynamic = false;
+  Table table;
+  std::vector<Feed> feeds;
+  const sql::DirectoryTarget* directory = nullptr;
+
+  bool Replaces() const { return kind != ChangeRequest::Kind::kAppend; }
+  bool Overlaps(const Destination& other) const {
+    return IsWithin(place, other.place) || IsWithin(other.place, place);
+  }
+};
+
+Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const Feed> feeds,
+                 const Environment& environment) {
   const Settings& settings = environment.settings;
+  ChangeRequest request{kind, feeds[0].partition_values};
+  for (const Feed& feed : feeds) {
+    auto& shared = request.partition_values;
+    shared.erase(std::ranges::mismatch(shared, feed.partition_values).in1, shared.end());
+  }
   std::unique_ptr<TableChange> change = BeginChange(table, request, environment);
   const RowRules rules = change ? change->rules() : RulesOf(table);
-  const Schema& partition_columns = rules.table.partition_columns;
-  const std::vector<std::string>& values = request.partition_values;
-  Branch branch{
-      .write = std::move(change),
-      .destination = JoinPath(table.QualifiedName(), PartitionName(partition_columns, values))};
+  Branch branch{.write = std::move(change)};
   if (!branch.write) branch.write = BeginPlainWrite(table, request, environment);
 
-  InsertTarget target{.rules = rules, .columns = std::move(columns)};
-  target.partition_values.resize(partition_columns.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    target.partition_values[i] =
-        PartitionValue(values[i], partition_columns[i].type, TimeZone::OfSession(settings),
-                       DefaultPartitionName(settings));
+  const Schema& partition_columns = rules.table.partition_columns;
+  for (const Feed& feed : feeds) {
+    InsertTarget target{.rules = rules, .columns = feed.columns};
+    target.partition_values.resize(partition_columns.size());
+    for (size_t i = 0; i < feed.partition_values.size(); ++i) {
+      target.partition_values[i] =
+          PartitionValue(feed.partition_values[i], partition_columns[i].type,
+                         TimeZone::OfSession(settings), DefaultPartitionName(settings));
+    }
+    branch.plans.push_back(AnalyzeInsert(*feed.query, target, environment).plan);
   }
-  branch.plan = AnalyzeInsert(query, target, environment).plan;
   return branch;
 }
 
-std::optional<Branch> IntoTarget(const sql::Query& query, const sql::TableTarget& target,
-                                 const Environment& environment) {
+// Nothing if IF NOT EXISTS finds the partition.
+std::optional<Destination> DestinationOf(const sql::InsertBranch& clause,
+                                         const Environment& environment) {
+  using Kind = ChangeRequest::Kind;
+  if (const auto* directory = std::get_if<sql::DirectoryTarget>(&clause.target)) {
+    return Destination{.place = NormalizePath(directory->path),
+                       .position = clause.position,
+                       .kind = Kind::kOverwrite,
+                       .feeds = {{clause.query.get()}},
+                       .directory = directory};
+  }
+  const auto& target = std::get<sql::TableTarget>(clause.target);
   const Table table = ResolveWriteTarget(target.name, environment);
   const Table partitioned = target.partition.empty() || !IsDeltaTable(table)
                                 ? table
                                 : WithDeltaPartitions(table, environment.settings);
   const PartitionTexts texts = ResolvePartitionSpec(target.partition, partitioned, environment);
   CheckDynamicPartitions(target, partitioned, texts, environment.settings);
+  const std::vector<std::string> values = StaticValues(texts);
   if (target.if_not_exists && IsDeltaTable(table)) {
     throw Error(ErrorCode::kUnsupported, "IF NOT EXISTS is not supported for a Delta table");
   }
-  if (target.if_not_exists && !texts.empty() &&
-      environment.catalog.FindPartition(table, StaticValues(texts))) {
+  if (target.if_not_exists && !texts.empty() && environment.catalog.FindPartition(table, values)) {
     return std::nullopt;
   }
-  const auto kind =
-      target.overwrite ? ChangeRequest::Kind::kOverwrite : ChangeRequest::Kind::kAppend;
-  return IntoTable(query, table, target.columns, {kind, StaticValues(texts)}, environment);
+  return Destination{.place = JoinPath(table.QualifiedName(),
+                                       PartitionName(partitioned.partition_columns, values)),
+                     .position = clause.position,
+                     .kind = target.overwrite ? Kind::kOverwrite : Kind::kAppend,
+                     .dynamic = values.size() < texts.size(),
+                     .table = table,
+                     .feeds = {{clause.query.get(), target.columns, values}}};
 }
 
-std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTarget& target,
-                                 const Environment& environment) {
+// Appending twice loses nothing, whereas an overwrite would discard the other clause's rows.
+// Dynamic overwrites become one write, so a partition gets the rows of them all.
+void AddDestination(Destination added, std::vector<Destination>& destinations) {
+  const auto overwrites_dynamically = [](const Destination& destination) {
+    return destination.Replaces() && destination.dynamic;
+  };
+  for (auto earlier = destinations.begin(); earlier != destinations.end();) {
+    if (!earlier->Overlaps(added) || (!earlier->Replaces() && !added.Replaces())) {
+      ++earlier;
+    } else if (overwrites_dynamically(*earlier) && overwrites_dynamically(added)) {
+      added.place = std::min(added.place, earlier->place);
+      added.feeds.insert(added.feeds.begin(), earlier->feeds.begin(), earlier->feeds.end());
+      earlier = destinations.erase(earlier);
+    } else {
+      throw Error(ErrorCode::kSemantic, "The statement writes to {} more than once", added.place)
+          .At(added.position);
+    }
+  }
+  destinations.push_back(std::move(added));
+}
+
+Branch IntoDirectory(const sql::Query& query, const sql::DirectoryTarget& target,
+                     const Environment& environment) {
   const Settings& settings = environment.settings;
   AnalyzedQuery analyzed = AnalyzeQuery(query, environment);
   Table output{.storage = StorageOfFormat("textfile", settings)};
@@ -118,17 +180,17 @@ std::optional<Branch> IntoTarget(const sql::Query& query, const sql::DirectoryTa
   // Other programs read these files, and scripts often build their lines with concat_ws.
   if (!settings.Find(kAllowAmbiguousText)) output.parameters.emplace(kAllowAmbiguousText, "true");
   RequireSafeToEmpty(output.storage.location, nullptr, environment.catalog);
-  return Branch{.plan = std::move(analyzed.plan),
-                .write = std::make_unique<DirectoryWrite>(
-                    output.storage.location,
-                    FormatForWriting(output.storage.output_format, output.storage.serde),
-                    FormatOptionsFor(output, nullptr, settings)),
-                .destination = output.storage.location};
+  return {.plans = {std::move(analyzed.plan)},
+          .write = std::make_unique<DirectoryWrite>(
+              output.storage.location,
+              FormatForWriting(output.storage.output_format, output.storage.serde),
+              FormatOptionsFor(output, nullptr, settings))};
 }
 
 void Fill(const Table& table, ChangeRequest::Kind kind, const sql::Query& query,
           const Environment& environment, Engine& engine) {
-  const Branch branch = IntoTable(query, table, {}, {kind}, environment);
+  const Feed feed{&query};
+  const Branch branch = IntoTable(table, kind, {&feed, 1}, environment);
   RunBranches({&branch, 1}, environment.settings, engine);
 }
 
@@ -152,23 +214,18 @@ Table ResolveWriteTarget(const sql::TableName& name, const Environment& environm
 
 std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment& environment,
                                    Engine& engine) {
-  std::vector<Branch> branches;
+  std::vector<Destination> destinations;
   for (const sql::InsertBranch& clause : insert.branches) {
-    std::optional<Branch> branch = std::visit(
-        [&](const auto& target) { return IntoTarget(*clause.query, target, environment); },
-        clause.target);
-    if (!branch) continue;
-    for (const Branch& earlier : branches) {
-      // Appending twice loses nothing, whereas an overwrite would discard the other's rows.
-      if ((earlier.write->Replaces() || branch->write->Replaces()) &&
-          (IsWithin(earlier.destination, branch->destination) ||
-           IsWithin(branch->destination, earlier.destination))) {
-        throw Error(ErrorCode::kSemantic, "The statement writes to {} more than once",
-                    branch->destination)
-            .At(clause.position);
-      }
+    if (std::optional<Destination> destination = DestinationOf(clause, environment)) {
+      AddDestination(*std::move(destination), destinations);
     }
-    branches.push_back(*std::move(branch));
+  }
+  std::vector<Branch> branches;
+  branches.reserve(destinations.size());
+  for (const Destination& to : destinations) {
+    branches.push_back(to.directory != nullptr
+                           ? IntoDirectory(*to.feeds[0].query, *to.directory, environment)
+                           : IntoTable(to.table, to.kind, to.feeds, environment));
   }
   return RunBranches(branches, environment.settings, engine);
 }

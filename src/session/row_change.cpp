@@ -36,7 +36,7 @@ Branch PlanRowChange(const sql::RowChange& change, const Environment& environmen
   plan::NodePtr plan =
       AnalyzeRowChange(change, write->rules(), write->snapshot(), environment).plan;
   const bool check = environment.settings.GetBool("hive.merge.cardinality.check", true);
-  return {.plan = std::move(plan),
+  return {.plans = {std::move(plan)},
           .write = std::make_unique<RowChangeWrite>(std::move(write), check)};
 }
 

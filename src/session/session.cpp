@@ -95,7 +95,7 @@ void Run(const sql::Explain& explain, Context& context) {
                       std::back_inserter(lines));
   };
   if (const auto* change = std::get_if<sql::RowChange>(&explain.statement->node)) {
-    describe(PlanRowChange(*change, context.environment).plan);
+    describe(PlanRowChange(*change, context.environment).plans[0]);
   }
   for (const sql::QueryPtr& query : QueriesOf(*explain.statement, context.environment)) {
     describe(AnalyzeQuery(*query, context.environment).plan);

@@ -8,7 +8,9 @@ std::vector<std::string> RunBranches(std::span<const Branch> branches, const Set
                                      Engine& engine) {
   const auto check = [&] { engine.ThrowIfCancelled(); };
   for (const Branch& branch : branches) {
-    engine.Write(*branch.plan, settings, [&] { return branch.write->NewWriter(); });
+    for (const plan::NodePtr& plan : branch.plans) {
+      engine.Write(*plan, settings, [&] { return branch.write->NewWriter(); });
+    }
     branch.write->Prepare(check);
   }
   check();

@@ -12,12 +12,10 @@
 
 namespace skep {
 
-// A query, and the write that takes its rows.
+// A write, and the queries that give it rows.
 struct Branch {
-  plan::NodePtr plan;
+  std::vector<plan::NodePtr> plans;
   std::unique_ptr<StagedWrite> write;
-  // What it writes, for telling whether two branches overlap.
-  std::string destination;
 };
 
 // All queries run before the first commit, so each sees the tables as they were. Returns warnings

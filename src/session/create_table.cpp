@@ -105,7 +105,10 @@ void Run(const sql::CreateTable& create, Context& context) {
   table.temporary = create.temporary;
   if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;
   table = Define(create, std::move(table), context);
-  if (!create.storage.location) RemoveUnfinishedTable(table.storage.location, context.catalog);
+  if (!create.storage.location) {
+    RemoveUnfinishedTable(table.storage.location, context.catalog);
+    RemoveUnfinishedDeltaTable(table.storage.location, context.catalog);
+  }
   if (create.query) return CreateFromQuery(create, std::move(table), context);
   if (IsOwnDeltaTable(table)) return CreateDeltaTable(create, std::move(table), context);
 

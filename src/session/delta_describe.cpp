@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "common/parallel.h"
+#include "common/resources.h"
 #include "session/delta_tables.h"
 #include "session/statements.h"
 #include "tables/delta/delta_snapshot.h"
@@ -71,7 +72,7 @@ void Run(const sql::DescribeHistory& describe, Context& context) {
                Cell(info.isolation_level), Cell(info.is_blind_append), Cell(info.metrics),
                Cell(info.user_metadata),   Cell(info.engine)};
   };
-  ParallelFor(rows.size(), read, delta::ThreadCount(context.settings));
+  ParallelFor(rows.size(), read, ThreadCount(context.settings));
   const Type map = Type::Map(kText, kText);
   Return({{"version", TypeKind::kBigInt},
           {"timestamp", TypeKind::kInstant},

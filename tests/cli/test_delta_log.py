@@ -214,3 +214,11 @@ def test_conflicts(skep, sql, tmp_path: Path, statement, rival, conflicts):
     result = skep("-S", "--warehouse", warehouse, "-e", text)
     assert result.returncode == conflicts, result.stderr
     assert not conflicts or "[Error 50014]" in result.stderr
+
+
+def test_a_create_that_was_killed_can_be_repeated(sql, root, tmp_path):
+    sql("CREATE TABLE u STORED AS DELTA AS SELECT 1 i")
+    shutil.copytree(tmp_path / "w" / "u", root)
+    (root / ".skep-unfinished-delta").mkdir()
+    assert sql("CREATE TABLE t STORED AS DELTA AS SELECT 2 i; SELECT i FROM t") == ["2"]
+    assert len(list(root.glob("*.parquet"))) == 1

@@ -13,15 +13,13 @@ namespace {
 // Most checkpoints are one row group, so threads share one, if each gets at least this many rows.
 constexpr int64_t kMinRowsPerThread = 32'768;
 
-// Narrows the rows of a section down to the files that a scan needs, a few fields at a time.
-class AddReader {
+// The `add` actions of a section, a batch at a time.
+class AddReader final : public BlockSource {
  public:
   AddReader(const FileReader& file, size_t section, const FileSelector& selector)
-      : schema_(file.schema()),
-        selector_(selector),
-        superseded_(selector.table().version->replay.superseded),
-        partitions_(selector) {
-    for (const CheckpointColumn* text : {&path_, &json_}) text->RequireText();
+      : schema_(file.schema()), selector_(selector), partitions_(selector) {
+    path_.RequireText();
+    json_.RequireText();
     partition_.RequireTextMap();
     for (const SkippingColumn& column : selector.skipping()) {
       const std::string_view name = column.stored.name;
@@ -37,14 +35,54 @@ class AddReader {
   }
 
   // Reads the batches that start in [first_row, end_row).
-  void Select(int64_t first_row, int64_t end_row, std::vector<Split>& splits) {
+  void Select(int64_t first_row, int64_t end_row,
+              const std::function<FileBlock&(int64_t)>& block_at, std::vector<Split>& splits) {
     if (!reader_) return;
-    for (Batch batch = reader_->Next(); batch.rows > 0 && batch.first_row < end_row;
-         batch = reader_->Next()) {
-      if (batch.first_row < first_row) continue;
-      SelectByPartition(batch.rows);
-      if (!rows_.empty()) SelectByStatistics();
-      if (!rows_.empty()) MakeSplits(splits);
+    for (batch_ = reader_->Next(); batch_.rows > 0 && batch_.first_row < end_row;
+         batch_ = reader_->Next()) {
+      if (batch_.first_row < first_row) continue;
+      const auto files = block_at(batch_.first_row).Select(selector_, partitions_, *this);
+      if (!files.empty()) MakeSplits(files, splits);
+    }
+  }
+
+  std::vector<uint32_t> ReadRows() override {
+    presence_.Read(*reader_, {.count = batch_.rows});
+    std::vector<uint32_t> rows;
+    rows.reserve(batch_.rows);
+    for (uint32_t row = 0; row < batch_.rows; ++row) {
+      if (presence_.HasAction(row)) rows.push_back(row);
+    }
+    return rows;
+  }
+
+  void ReadPartitions(Rows rows, PartitionKeys& keys) override {
+    partition_.Read(*reader_, SelectionOf(rows));
+    for (size_t i = 0; i < rows.size(); ++i) {
+      partition_.ForEachEntry(i, [&](auto name, auto text) { keys.Add(name, text); });
+      keys.EndFile();
+    }
+  }
+
+  // A writer may give a file's statistics as JSON, parsed, or both.
+  void ReadStatistics(Rows rows,
+                      const std::function<void(const LoggedStatistics&)>& visit) override {
+    records_.Read(*reader_, SelectionOf(rows));
+    bool all_parsed = true;
+    for (size_t i = 0; i < rows.size(); ++i) all_parsed = all_parsed && !records_.IsNull(i);
+    if (!all_parsed) json_.Read(*reader_, SelectionOf(rows));
+    for (ParsedColumn& column : parsed_) {
+      for (CheckpointColumn* part : {&column.min, &column.max, &column.nulls}) {
+        part->Read(*reader_, SelectionOf(rows));
+      }
+    }
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (records_.IsNull(i)) {
+        ParseStatistics(json_.Text(i), selector_.skipping(), statistics_);
+      } else {
+        TakeParsed(i);
+      }
+      visit(statistics_);
     }
   }
 
@@ -55,62 +93,13 @@ class AddReader {
     CheckpointColumn nulls;
   };
 
-  // What is known of a row of the batch.
-  struct Candidate {
-    const std::shared_ptr<const Row>* partition = nullptr;
-    int64_t size = 0;
-    std::optional<int64_t> records;
-  };
-
   CheckpointColumn Column(FieldPath path) { return {schema_, path, requests_}; }
-  Selection Selected() const { return {rows_.data(), rows_.size()}; }
-
-  void SelectByPartition(size_t count) {
-    size_.Read(*reader_, {.count = count});
-    rows_.clear();
-    for (uint32_t row = 0; row < count; ++row) {
-      if (!size_.HasAction(row)) continue;
-      rows_.push_back(row);
-      candidates_[row].size = size_.Count(row).value_or(0);
-    }
-    if (rows_.empty()) return;
-    const bool partitioned = !selector_.table().schema.partition_columns.empty();
-    if (partitioned) partition_.Read(*reader_, Selected());
-    size_t kept = 0;
-    for (size_t i = 0; i < rows_.size(); ++i) {
-      if (partitioned) {
-        partition_.ForEachEntry(i, [&](auto name, auto text) { partitions_.Set(name, text); });
-      }
-      const std::shared_ptr<const Row>& partition = partitions_.Select();
-      candidates_[rows_[i]].partition = &partition;
-      if (partition) rows_[kept++] = rows_[i];
-    }
-    rows_.resize(kept);
+  CheckpointColumn AnyOf(FieldPath best, FieldPath other) {
+    CheckpointColumn column = Column(best);
+    return column.exists() ? std::move(column) : Column(other);
   }
-
-  // A writer may give a file's statistics as JSON, parsed, or both.
-  void SelectByStatistics() {
-    const std::span<const SkippingColumn> skipping = selector_.skipping();
-    records_.Read(*reader_, Selected());
-    bool all_parsed = true;
-    for (size_t i = 0; i < rows_.size(); ++i) all_parsed = all_parsed && !records_.IsNull(i);
-    if (!all_parsed) json_.Read(*reader_, Selected());
-    for (ParsedColumn& column : parsed_) {
-      for (CheckpointColumn* part : {&column.min, &column.max, &column.nulls}) {
-        part->Read(*reader_, Selected());
-      }
-    }
-    size_t kept = 0;
-    for (size_t i = 0; i < rows_.size(); ++i) {
-      if (records_.IsNull(i)) {
-        ParseStatistics(json_.Text(i), skipping, statistics_);
-      } else {
-        TakeParsed(i);
-      }
-      candidates_[rows_[i]].records = statistics_.records;
-      if (MayMatch(statistics_, skipping)) rows_[kept++] = rows_[i];
-    }
-    rows_.resize(kept);
+  Selection SelectionOf(Rows rows) const {
+    return {rows.size() == batch_.rows ? nullptr : rows.data(), rows.size()};
   }
 
   void TakeParsed(size_t row) {
@@ -128,29 +117,32 @@ class AddReader {
     }
   }
 
-  void MakeSplits(std::vector<Split>& splits) {
-    path_.Read(*reader_, Selected());
-    modified_.Read(*reader_, Selected());
-    vector_.Read(*reader_, Selected());
-    for (size_t i = 0; i < rows_.size(); ++i) {
-      const Candidate& candidate = candidates_[rows_[i]];
+  void MakeSplits(std::span<const FileBlock::Selected> files, std::vector<Split>& splits) {
+    std::vector<uint32_t> rows(files.size());
+    std::ranges::transform(files, rows.begin(), &FileBlock::Selected::row);
+    for (CheckpointColumn* column : {&path_, &size_, &modified_})
+      column->Read(*reader_, SelectionOf(rows));
+    vector_.Read(*reader_, SelectionOf(rows));
+    const TableVersion& version = *selector_.table().version;
+    for (size_t i = 0; i < files.size(); ++i) {
       // Some writers fill the rows of other actions with an `add` whose fields are all NULL.
-      if (path_.IsNull(i) && candidate.size == 0) continue;
-      const FileAction file{.path = ResolveUri(selector_.table().version->root, path_.Text(i)),
-                            .size = candidate.size,
+      if (path_.IsNull(i) && size_.Count(i).value_or(0) == 0) continue;
+      const FileAction file{.path = ResolveUri(version.root, path_.Text(i)),
+                            .size = size_.Count(i).value_or(0),
                             .modified_millis = modified_.Count(i).value_or(0),
                             .deletion_vector = vector_.At(i)};
-      if (!superseded_.empty() && superseded_.contains(&file)) continue;
-      splits.push_back(selector_.MakeSplit(file, *candidate.partition, candidate.records));
+      if (version.replay.superseded.contains(&file)) continue;
+      splits.push_back(selector_.MakeSplit(file, *files[i].partition, files[i].records));
     }
   }
 
   const Schema& schema_;
   const FileSelector& selector_;
-  const LogicalFiles& superseded_;
   PartitionCache partitions_;
   std::vector<ColumnRequest> requests_;
   CheckpointColumn size_ = Column({"add", "size"});
+  // Any field tells which rows have an `add`, and this one is the quickest to decode.
+  CheckpointColumn presence_ = AnyOf({"add", "dataChange"}, {"add", "size"});
   CheckpointColumn partition_ = Column({"add", "partitionValues"});
   CheckpointColumn json_ = Column({"add", "stats"});
   CheckpointColumn records_ = Column({"add", "stats_parsed", "numRecords"});
@@ -159,8 +151,7 @@ class AddReader {
   DeletionVectorColumns vector_{schema_, "add", requests_};
   std::vector<ParsedColumn> parsed_;
   std::unique_ptr<BatchReader> reader_;
-  std::vector<uint32_t> rows_;
-  std::vector<Candidate> candidates_ = std::vector<Candidate>(kBatchRows);
+  Batch batch_;
   LoggedStatistics statistics_;
 };
 
@@ -179,24 +170,45 @@ std::vector<Task> DivideFile(const FileReader& file, size_t threads) {
   for (size_t i = 0; i < file.sections().size(); ++i) {
     const Section& section = file.sections()[i];
     const int64_t end = section.first_row + section.rows.value_or(0);
-    for (int64_t row = section.first_row; row < end; row += share)
+    for (int64_t row = section.first_row; row < end; row += share) {
       tasks.push_back({i, row, row + share});
+    }
   }
   return tasks;
 }
 
 }  // namespace
 
+// A rival's checkpoint of the same version can replace this one, and have its rows in another
+// order.
+std::shared_ptr<CheckpointFile::Blocks> CheckpointFile::BlocksSince(
+    const FileStatus& before_opening) const {
+  const std::optional<FileStatus> now = FileSystem::For(path_).Stat(path_);
+  if (!now || !IsSameFile(*now, before_opening)) return std::make_shared<Blocks>();
+  const std::scoped_lock lock(mutex_);
+  if (!blocks_ || !IsSameFile(blocks_->status, *now)) {
+    blocks_ = std::make_shared<Blocks>();
+    blocks_->status = *now;
+  }
+  return blocks_;
+}
+
 std::vector<Split> CheckpointFile::Select(const FileSelector& selector, size_t threads) const {
   Schema bounded;
   for (const SkippingColumn& column : selector.skipping()) bounded.push_back(column.stored);
+  const FileStatus status = FileSystem::For(path_).Stat(path_).value_or(FileStatus());
   std::vector<std::vector<Split>> pieces;
   Reading(std::move(bounded), [&](const FileReader& file) {
+    const std::shared_ptr<Blocks> blocks = BlocksSince(status);
+    const auto block_at = [&](int64_t first_row) -> FileBlock& {
+      const std::scoped_lock lock(mutex_);
+      return blocks->by_first_row[first_row];
+    };
     const std::vector<Task> tasks = DivideFile(file, threads);
     pieces.resize(tasks.size());
     const auto run = [&](size_t task) {
       AddReader(file, tasks[task].section, selector)
-          .Select(tasks[task].first_row, tasks[task].end_row, pieces[task]);
+          .Select(tasks[task].first_row, tasks[task].end_row, block_at, pieces[task]);
     };
     ParallelFor(tasks.size(), run, threads);
   });

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
+#include "tables/delta/file_block.h"
 #include "tables/delta/table_version.h"
 
 namespace skep::delta {
 
-class FileSelector;
-
-// A Parquet checkpoint, a part of one, or a sidecar. Its list of files is never held in memory:
-// each scan reads it as it would a table, the columns that it filters on first. Safe on any thread.
+// A Parquet checkpoint, a part of one, or a sidecar. A scan reads it as it would a table, the
+// columns that it filters on first, and only those are kept in memory. Safe on any thread.
 class CheckpointFile {
  public:
   explicit CheckpointFile(std::string path) : path_(std::move(path)) {}
@@ -32,7 +34,15 @@ class CheckpointFile {
   // parsed statistics it reads.
   void Reading(Schema bounded, const std::function<void(const FileReader&)>& body) const;
 
+  struct Blocks {
+    FileStatus status;
+    std::map<int64_t, FileBlock> by_first_row;
+  };
+  std::shared_ptr<Blocks> BlocksSince(const FileStatus& before_opening) const;
+
   std::string path_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<Blocks> blocks_;
 };
 
 }  // namespace skep::delta

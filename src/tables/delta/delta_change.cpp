@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "tables/delta/action_json.h"
+#include "tables/delta/delta_snapshot.h"
 #include "tables/delta/row_removal.h"
 #include "tables/delta/table_definition.h"
 #include "tables/hive/partition_name.h"
@@ -13,6 +14,16 @@ namespace skep::delta {
 namespace {
 
 using Kind = ChangeRequest::Kind;
+
+// In a new table's folder, from before its files are there until the catalog has the table.
+constexpr std::string_view kUnfinishedMarker = ".skep-unfinished-delta";
+
+void RemoveMarker(const std::string& marker) {
+  try {
+    FileSystem::For(marker).Remove(marker);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it means nothing in a table's folder.
+  }
+}
 
 class BothWriters final : public ChunkWriter {
  public:
@@ -96,15 +107,21 @@ class DeltaChange final : public TableChange {
 
   void Commit() override {
     if (request_.kind != Kind::kCreate) return revision_.Commit();
+    const std::string marker = JoinPath(revision_.base().root, kUnfinishedMarker);
+    bool marked = false;
     try {
       catalog_.Atomically([&] {
         catalog_.CreateTable(CatalogEntry(revision_.base(), table_));
-        revision_.Commit();
+        revision_.Commit([&] {
+          marked = true;
+          FileSystem::For(marker).CreateDirectories(marker);
+        });
       });
     } catch (...) {
-      revision_.Withdraw();
+      if (revision_.Withdraw() && marked) RemoveMarker(marker);
       throw;
     }
+    RemoveMarker(marker);
   }
 
   std::string Warning() const override { return revision_.warning(); }
@@ -192,6 +209,26 @@ class DeltaChange final : public TableChange {
 }  // namespace skep::delta
 
 namespace skep {
+
+void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog) {
+  FileSystem& file_system = FileSystem::For(location);
+  const std::string marker = JoinPath(location, delta::kUnfinishedMarker);
+  if (!file_system.Stat(marker)) return;
+  // While the catalog is held, no table is being created.
+  catalog.Atomically([&] {
+    const auto is_there = [&](const LocationUse& use) { return IsWithin(use.location, location); };
+    const std::string log = JoinPath(location, delta::kLogFolder);
+    if (!file_system.Stat(marker) || std::ranges::any_of(catalog.ListUses(location), is_there) ||
+        (delta::HasLog(location) && file_system.List(log).size() > 1)) {
+      return;
+    }
+    file_system.Remove(log);
+    for (const FileStatus& file : ListDataFiles(location)) {
+      if (BaseName(file.path).starts_with("part-")) file_system.Remove(file.path);
+    }
+    file_system.Remove(marker);
+  });
+}
 
 std::unique_ptr<TableChange> BeginDeltaChange(const Table& table, const ChangeRequest& request,
                                               Catalog& catalog, const Settings& settings) {

@@ -34,6 +34,10 @@ std::shared_ptr<const Snapshot> OpenDeltaPath(std::string_view root, const Setti
 std::shared_ptr<const Snapshot> OpenDeltaTable(const Table& table, const Settings& settings,
                                                const TimeTravel& as_of = {});
 
+// Clears what a CREATE TABLE left at the location, if it was killed before the catalog had the
+// table.
+void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog);
+
 // For CREATE TABLE. Throws unless the location is the root of a readable Delta table, the
 // declaration has no partition columns, and the log has each declared column with a compatible
 // type. Returns the columns for the catalog: the declared ones, or the log's if there are none.

@@ -1,9 +1,11 @@
 #include "tables/delta/file_selector.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "common/resources.h"
 #include "tables/delta/checkpoint.h"
 #include "tables/delta/deletion_vector.h"
 #include "tables/delta/log_values.h"
@@ -11,7 +13,39 @@
 namespace skep::delta {
 namespace {
 
-constexpr size_t kFilesPerTask = 2048;
+void AddKey(const TextEntries& values, PartitionKeys& keys) {
+  for (const auto& [name, text] : values) keys.Add(name, text);
+  keys.EndFile();
+}
+
+class ActionSource final : public BlockSource {
+ public:
+  ActionSource(std::span<const FileAction* const> files, std::span<const SkippingColumn> columns)
+      : files_(files), columns_(columns) {}
+
+  std::vector<uint32_t> ReadRows() override {
+    std::vector<uint32_t> rows(files_.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+  }
+
+  void ReadPartitions(Rows rows, PartitionKeys& keys) override {
+    for (const uint32_t row : rows) AddKey(files_[row]->partition, keys);
+  }
+
+  void ReadStatistics(Rows rows,
+                      const std::function<void(const LoggedStatistics&)>& visit) override {
+    LoggedStatistics statistics;
+    for (const uint32_t row : rows) {
+      ParseStatistics(files_[row]->statistics_json, columns_, statistics);
+      visit(statistics);
+    }
+  }
+
+ private:
+  std::span<const FileAction* const> files_;
+  std::span<const SkippingColumn> columns_;
+};
 
 std::shared_ptr<const FileLayout> LayoutOf(const TableSchema& schema, const Settings& settings) {
   FileLayout layout{
@@ -46,11 +80,12 @@ FileSelector::FileSelector(const TableFiles& table, const ScanFilter& filter)
     : table_(table), filter_(filter) {
   for (size_t i = 0; i < filter.predicates.size(); ++i) {
     const Field& stored = table.schema.stored[i];
-    if (filter.predicates[i].AllowsAll() || stored.type.IsNested() ||
-        stored.type.Is(TypeKind::kVariant) || table.schema.IsPartitionColumn(i)) {
-      continue;
+    if (filter.predicates[i].AllowsAll()) continue;
+    if (table.schema.IsPartitionColumn(i)) {
+      restricts_partitions_ = true;
+    } else if (!stored.type.IsNested() && !stored.type.Is(TypeKind::kVariant)) {
+      skipping_.push_back({stored, filter.predicates[i]});
     }
-    skipping_.push_back({stored, filter.predicates[i]});
   }
 }
 
@@ -97,62 +132,53 @@ Split FileSelector::MakeSplit(const FileAction& file, std::shared_ptr<const Row>
 }
 
 std::vector<Split> FileSelector::Select(std::span<const FileAction* const> files) const {
-  std::vector<Split> splits;
+  FileBlock block;
+  return Select(files, block);
+}
+
+std::vector<Split> FileSelector::Select(std::span<const FileAction* const> files,
+                                        FileBlock& block) const {
   PartitionCache partitions(*this);
-  LoggedStatistics statistics;
-  for (const FileAction* file : files) {
-    const std::shared_ptr<const Row>& partition = partitions.Select(file->partition);
-    if (!partition) continue;
-    ParseStatistics(file->statistics_json, skipping_, statistics);
-    if (MayMatch(statistics, skipping_)) {
-      splits.push_back(MakeSplit(*file, partition, statistics.records));
-    }
+  ActionSource source(files, skipping_);
+  std::vector<Split> splits;
+  for (const FileBlock::Selected& file : block.Select(*this, partitions, source)) {
+    splits.push_back(MakeSplit(*files[file.row], *file.partition, file.records));
   }
   return splits;
 }
 
-PartitionCache::PartitionCache(const FileSelector& selector)
-    : selector_(selector), texts_(selector.table().schema.partition_columns.size()) {}
-
-void PartitionCache::Set(std::string_view physical_name, std::string_view text) {
+const std::shared_ptr<const Row>& PartitionCache::Select(std::string_view key) {
+  if (const auto known = known_.find(key); known != known_.end()) return known->second;
   const TableSchema& schema = selector_.table().schema;
-  for (size_t i = 0; i < texts_.size(); ++i) {
-    const std::string& name = schema.stored[schema.partition_columns[i]].name;
-    if (name == physical_name || EqualsIgnoreCase(name, physical_name)) texts_[i] = text;
-  }
-}
-
-const std::shared_ptr<const Row>& PartitionCache::Select() {
-  key_.clear();
-  for (const std::string_view text : texts_) {
-    const auto size = std::bit_cast<std::array<char, sizeof(size_t)>>(text.size());
-    key_.append(size.data(), size.size()).append(text);
-  }
-  auto known = known_.find(key_);
-  if (known == known_.end()) known = known_.emplace(key_, selector_.SelectPartition(texts_)).first;
-  std::ranges::fill(texts_, std::string_view());
-  return known->second;
+  std::vector<std::string_view> texts(schema.partition_columns.size());
+  PartitionKeys::ForEachValue(key, [&](std::string_view name, std::string_view text) {
+    for (size_t i = 0; i < texts.size(); ++i) {
+      if (EqualsIgnoreCase(schema.stored[schema.partition_columns[i]].name, name)) texts[i] = text;
+    }
+  });
+  return known_.emplace(key, selector_.SelectPartition(texts)).first->second;
 }
 
 const std::shared_ptr<const Row>& PartitionCache::Select(const TextEntries& values) {
-  for (const auto& [name, text] : values) Set(name, text);
-  return Select();
+  PartitionKeys keys;
+  AddKey(values, keys);
+  return Select(keys[0]);
 }
 
 std::vector<Split> SelectFiles(const TableFiles& table, const ScanFilter& filter) {
   const FileSelector selector(table, filter);
-  const auto& listings = table.version->listings;
-  const std::span<const FileAction* const> files = table.version->replay.files;
-  std::vector<std::vector<Split>> pieces(listings.size() +
-                                         (files.size() + kFilesPerTask - 1) / kFilesPerTask);
-  const size_t threads_each =
-      std::max<size_t>(1, table.threads / std::max<size_t>(1, listings.size()));
+  const TableVersion& version = *table.version;
+  const size_t listings = version.listings.size();
+  std::vector<std::vector<Split>> pieces(listings + version.blocks.size());
+  const size_t threads_each = std::max<size_t>(1, table.threads / std::max<size_t>(1, listings));
   const auto select = [&](size_t task) {
-    if (task < listings.size()) {
-      pieces[task] = listings[task]->Select(selector, threads_each);
+    if (task < listings) {
+      pieces[task] = version.listings[task]->Select(selector, threads_each);
     } else {
-      const auto rest = files.subspan((task - listings.size()) * kFilesPerTask);
-      pieces[task] = selector.Select(rest.first(std::min(kFilesPerTask, rest.size())));
+      const auto rest =
+          std::span(version.replay.files).subspan((task - listings) * FileBlock::kRows);
+      pieces[task] = selector.Select(rest.first(std::min(FileBlock::kRows, rest.size())),
+                                     *version.blocks[task - listings]);
     }
   };
   ParallelFor(pieces.size(), select, table.threads);

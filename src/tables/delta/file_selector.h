@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tables/delta/actions.h"
-#include "tables/delta/file_statistics.h"
+#include "tables/delta/file_block.h"
 #include "tables/delta/table_version.h"
 #include "tables/snapshot.h"
 
@@ -33,6 +33,8 @@ class FileSelector {
   const TableFiles& table() const { return table_; }
   // The data columns whose statistics matter.
   std::span<const SkippingColumn> skipping() const { return skipping_; }
+  // Whether the scan has bounds for a partition column.
+  bool RestrictsPartitions() const { return restricts_partitions_; }
 
   // A partition's values, or null if the scan does not need it. Throws if one does not convert.
   std::shared_ptr<const Row> SelectPartition(std::span<const std::string_view> texts) const;
@@ -41,32 +43,35 @@ class FileSelector {
   Split MakeSplit(const FileAction& file, std::shared_ptr<const Row> partition,
                   std::optional<int64_t> records) const;
 
-  // The splits of those of the files that the scan needs.
+  // The splits of those of the files that the scan needs. A block must always get the same files.
   std::vector<Split> Select(std::span<const FileAction* const> files) const;
+  std::vector<Split> Select(std::span<const FileAction* const> files, FileBlock& block) const;
 
  private:
   const TableFiles& table_;
   const ScanFilter& filter_;
   std::vector<SkippingColumn> skipping_;
+  bool restricts_partitions_ = false;
   mutable std::mutex filter_mutex_;
 };
 
 // Remembers a selector's answers, so that files share their partition's values. For one thread.
 class PartitionCache {
  public:
-  explicit PartitionCache(const FileSelector& selector);
+  explicit PartitionCache(const FileSelector& selector) : selector_(selector) {}
 
-  // Takes one of a file's partition values. Those that are not given are NULL.
-  void Set(std::string_view physical_name, std::string_view text);
-  // SelectPartition for the values set since the last call.
-  const std::shared_ptr<const Row>& Select();
+  // SelectPartition for one of PartitionKeys' texts, or for an action's values. Those that are not
+  // given are NULL.
+  const std::shared_ptr<const Row>& Select(std::string_view key);
   const std::shared_ptr<const Row>& Select(const TextEntries& values);
 
  private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  };
+
   const FileSelector& selector_;
-  std::vector<std::string_view> texts_;
-  std::string key_;
-  std::unordered_map<std::string, std::shared_ptr<const Row>> known_;
+  std::unordered_map<std::string, std::shared_ptr<const Row>, Hash, std::equal_to<>> known_;
 };
 
 // The version's files that a scan needs, oldest first.

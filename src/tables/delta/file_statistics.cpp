@@ -99,7 +99,7 @@ Int128 TimestampSlack(Int128 nanos) {
 }
 
 // A value that is surely at or beyond the column's true bound.
-std::optional<Value> Trusted(const Value& bound, const Type& type, Side side) {
+std::optional<Value> TrustedBound(const Value& bound, const Type& type, Side side) {
   if (bound.IsNull()) return std::nullopt;
   const int outwards = static_cast<int>(side);
   switch (type.kind()) {
@@ -161,22 +161,20 @@ void ParseStatistics(std::string_view json, std::span<const SkippingColumn> colu
   }
 }
 
-bool MayMatch(const LoggedStatistics& statistics, std::span<const SkippingColumn> columns) {
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const auto& [stored, predicate] = columns[i];
-    const LoggedColumn& logged = statistics.columns[i];
-    // A file that is all NULL stays so when rows are deleted. A count of no NULLs is not trusted:
-    // logs exist that give one for a column which the file lacks.
-    const ColumnStatistics known{
-        .min = Trusted(logged.min, stored.type, Side::kMin),
-        .max = Trusted(logged.max, stored.type, Side::kMax),
-        .may_have_value = !logged.nulls || logged.nulls != statistics.records};
-    // NaN sorts highest, yet some writers leave it out of the maximum.
-    const bool wants_nan = stored.type.IsFloating() && known.may_have_value &&
-                           predicate.Allows(Value::Real(std::numeric_limits<double>::quiet_NaN()));
-    if (!wants_nan && !predicate.MayMatch(known)) return false;
-  }
-  return true;
+ColumnStatistics Trusted(const LoggedStatistics& statistics, size_t column, const Type& type) {
+  const LoggedColumn& logged = statistics.columns[column];
+  // A file that is all NULL stays so when rows are deleted. A count of no NULLs is not trusted:
+  // logs exist that give one for a column which the file lacks.
+  return {.min = TrustedBound(logged.min, type, Side::kMin),
+          .max = TrustedBound(logged.max, type, Side::kMax),
+          .may_have_value = !logged.nulls || logged.nulls != statistics.records};
+}
+
+bool MayMatch(const ColumnStatistics& known, const SkippingColumn& column) {
+  // NaN sorts highest, yet some writers leave it out of the maximum.
+  return column.predicate.MayMatch(known) ||
+         (column.stored.type.IsFloating() && known.may_have_value &&
+          column.predicate.Allows(Value::Real(std::numeric_limits<double>::quiet_NaN())));
 }
 
 Value ParseStatisticsAs(std::string_view json, const Type& type) {

@@ -35,8 +35,10 @@ struct LoggedStatistics {
 void ParseStatistics(std::string_view json, std::span<const SkippingColumn> columns,
                      LoggedStatistics& out);
 
-// Allows for the ways in which writers round and cut their bounds.
-bool MayMatch(const LoggedStatistics& statistics, std::span<const SkippingColumn> columns);
+// What is surely true of one of the columns, given the ways in which writers round and cut bounds.
+ColumnStatistics Trusted(const LoggedStatistics& statistics, size_t column, const Type& type);
+
+bool MayMatch(const ColumnStatistics& known, const SkippingColumn& column);
 
 // The statistics as a checkpoint's `stats_parsed` of the given type. What does not parse is NULL.
 Value ParseStatisticsAs(std::string_view json, const Type& type);

@@ -1,6 +1,7 @@
 #include "tables/delta/new_files.h"
 
 #include "common/error.h"
+#include "formats/write_buffer.h"
 #include "fs/local_file_system.h"
 #include "tables/delta/action_json.h"
 #include "tables/delta/log_values.h"
@@ -179,13 +180,13 @@ std::unique_ptr<ChunkWriter> NewFiles::PartitionFiles::Create(
 }
 
 FormatOptions WriterOptions(const Metadata& metadata, const Settings& settings, Schema columns) {
-  FormatOptions options{.declared = std::move(columns)};
+  FormatOptions options{.declared = std::move(columns), .properties = settings.all()};
   Properties& properties = options.properties;
-  for (const Properties* source : {&settings.all(), &metadata.configuration}) {
-    for (const auto& [key, value] : *source) {
-      if (key.starts_with("parquet.")) properties[key] = value;
-    }
+  std::erase_if(properties, [](const auto& entry) { return entry.first.starts_with("hive."); });
+  for (const auto& [key, value] : metadata.configuration) {
+    if (key.starts_with("parquet.")) properties[key] = value;
   }
+  properties[kWriteBufferBytes] = std::to_string(WriteMemory::For(properties).bytes_per_file);
   if (const auto codec = Lookup(metadata.configuration, "delta.parquet.compression.codec")) {
     properties["parquet.compression"] = *codec;
   }

@@ -51,10 +51,10 @@ Revision::~Revision() {
   if (may_be_committed_) return;
   try {
     FileSystem& file_system = FileSystem::For(base().root);
-    for (const auto& [staged, path] : std::span(moves_).first(moved_)) file_system.Remove(path);
+    RemovePublished();
     // Under the lock, a folder that is empty is not about to get another creator's commit.
     const auto lock =
-        created_folders_.size() > 0 && HasLog(base().root) ? LockLog(base().root) : nullptr;
+        !created_folders_.empty() && HasLog(base().root) ? LockLog(base().root) : nullptr;
     for (const std::string& folder : created_folders_) {
       if (file_system.Stat(folder) && file_system.List(folder).empty()) file_system.Remove(folder);
     }
@@ -260,13 +260,19 @@ void Revision::Commit(const std::function<void()>& check) {
   }
 }
 
-void Revision::Withdraw() noexcept {
-  if (base().number >= 0 || !may_be_committed_) return;
+bool Revision::Withdraw() noexcept {
   try {
-    FileSystem::For(base().root).Remove(LogPath(base().root, 0));
+    if (may_be_committed_) FileSystem::For(base().root).Remove(LogPath(base().root, 0));
     may_be_committed_ = false;
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it stays a whole table.
+    RemovePublished();
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
+}
+
+void Revision::RemovePublished() {
+  for (; moved_ > 0; --moved_) FileSystem::For(base().root).Remove(moves_[moved_ - 1].second);
 }
 
 std::unique_ptr<DirectoryLock> LockLog(std::string_view root) {

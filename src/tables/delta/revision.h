@@ -59,14 +59,15 @@ class Revision {
   int64_t version() const { return version_; }
   // Why a checkpoint that was due is missing, if one is.
   const std::string& warning() const { return warning_; }
-  // Takes back the commit of a new table.
-  void Withdraw() noexcept;
+  // Takes back the commit and the files of a new table. Returns whether that worked.
+  bool Withdraw() noexcept;
 
  private:
   void CatchUp();
   void RequireSameTable() const;
   void RequireNoConflict(const Actions& other, int64_t version) const;
   void Publish();
+  void RemovePublished();
   std::string CommitText();
   bool TryCommit();
 

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/properties.h"
+#include "common/resources.h"
 #include "tables/delta/checkpoint.h"
 #include "types/calendar.h"
 #include "types/datetime_text.h"
@@ -171,6 +172,9 @@ VersionPtr Load(const std::string& root, LogListing& listing, std::optional<int6
     throw Error(ErrorCode::kCorruptFile, "The Delta log has no {} action up to version {}",
                 replay.protocol != nullptr ? "metaData" : "protocol", segment.version);
   }
+  for (size_t first = 0; first < replay.files.size(); first += FileBlock::kRows) {
+    version->blocks.push_back(std::make_shared<FileBlock>());
+  }
   version->protocol = *replay.protocol;
   version->metadata = *replay.metadata;
   version->schema = ReadableSchema(version->protocol, version->metadata);
@@ -205,11 +209,6 @@ int64_t VersionAtInstant(const LogListing& listing, const TableVersion& latest, 
 }
 
 }  // namespace
-
-size_t ThreadCount(const Settings& settings) {
-  return std::max<int64_t>(1,
-                           settings.GetInt("skep.threads", static_cast<int64_t>(ProcessorCount())));
-}
 
 bool IsSameFile(const FileStatus& left, const FileStatus& right) {
   return left.size == right.size && left.modified_millis == right.modified_millis &&

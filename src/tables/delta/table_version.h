@@ -15,6 +15,7 @@
 namespace skep::delta {
 
 class CheckpointFile;
+class FileBlock;
 
 // A file of the log, parsed. Versions that have it in common share it.
 struct LogFile {
@@ -37,11 +38,9 @@ struct TableVersion {
   TableSchema schema;
   std::vector<std::shared_ptr<const LogFile>> log_files;  // oldest first
   std::vector<std::shared_ptr<const CheckpointFile>> listings;
-  Replay replay;  // of the actions that came as JSON
+  Replay replay;                                   // of the actions that came as JSON
+  std::vector<std::shared_ptr<FileBlock>> blocks;  // of the replay's files
 };
-
-// How many threads read or rewrite a table.
-size_t ThreadCount(const Settings& settings);
 
 // Whether two looks at a path saw the same file.
 bool IsSameFile(const FileStatus& left, const FileStatus& right);

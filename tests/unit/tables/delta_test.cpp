@@ -123,7 +123,7 @@ bool MayHold(std::string_view statistics, const Type& type, const Value& value) 
   const std::vector<SkippingColumn> columns = {{{"c", type}, Predicate::OneOf({value})}};
   LoggedStatistics logged;
   ParseStatistics(statistics, columns, logged);
-  return MayMatch(logged, columns);
+  return MayMatch(Trusted(logged, 0, type), columns[0]);
 }
 
 TEST(DeltaStatistics, AllowsForInexactBounds) {

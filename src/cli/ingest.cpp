@@ -93,8 +93,17 @@ class Ingester {
   }
 
   Flow Finish() {
-    if (!unfinished_.empty()) AddLine("\n");
+    // A producer that died in mid-line would never get to send the rest of it.
+    const bool may_be_cut = !options_.batch.writer.empty() && lines_ >= committed_ &&
+                            lseek(STDIN_FILENO, 0, SEEK_CUR) < 0;
+    if (!unfinished_.empty() && !may_be_cut) AddLine("\n");
     Commit();
+    if (!unfinished_.empty()) {
+      throw Error(ErrorCode::kInvalidValue,
+                  "Line {} has no line feed, so it may have been cut short, and was left out",
+                  lines_ + 1)
+          .Remedy("The lines before it are committed. End it, and send the input again.");
+    }
     if (lines_ < committed_) {
       throw Error(ErrorCode::kInvalidValue,
                   "The input has {} lines, but the table has {} from the writer '{}'", lines_,

@@ -61,6 +61,12 @@ def test_input_that_is_sent_again_is_taken_once(skep, ingest):
     assert skep.rows("-e", "SELECT count(*) FROM t") == "6\n"
 
 
+def test_a_line_that_was_cut_short_waits_for_the_replay(skep, ingest):
+    assert "Line 3 has no line feed" in ingest("--writer-id", "w", stdin=LINES[:-2]).stderr
+    assert ingest("--writer-id", "w", stdin=LINES).returncode == 0
+    assert skep.rows("-e", ALL) == ROWS
+
+
 def test_two_replays_at_once_add_each_line_once(skep, ingest):
     lines = "".join(f"{n},x,2024-01-01\n" for n in range(60))
     arguments = [skep.program, "ingest", "-S", "--table", "t", "--writer-id", "w", "--commit-rows"]

@@ -5,6 +5,7 @@
 #include "analyzer/clauses.h"
 #include "analyzer/expression_analyzer.h"
 #include "plan/scan.h"
+#include "formats/avro/table_schema.h"
 #include "sql/parse.h"
 #include "tables/delta/change_feed.h"
 #include "tables/delta/delta_snapshot.h"
@@ -260,6 +261,7 @@ std::string ResolveDatabase(const sql::TableName& name, const Environment& envir
 Table ResolveTable(const sql::TableName& name, const Environment& environment) {
   const std::string database = ResolveDatabase(name, environment);
   if (std::optional<Table> table = environment.catalog.FindTable(database, name.name)) {
+    RefreshAvroColumns(*table);
     return std::move(*table);
   }
   Error error(ErrorCode::kTableNotFound, "Table not found '{}.{}'", database, name.name);

@@ -5,6 +5,7 @@
 #include <lz4.h>
 #include <snappy.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <limits>
@@ -41,12 +42,12 @@ libdeflate_decompressor* Inflater() {
   return ThreadDecoder<libdeflate_alloc_decompressor, libdeflate_free_decompressor>();
 }
 
-size_t FromDeflate(std::string_view input, std::span<char> output) {
+std::optional<size_t> FromDeflate(std::string_view input, std::span<char> output) {
   size_t written = 0;
-  if (libdeflate_deflate_decompress(Inflater(), input.data(), input.size(), output.data(),
-                                    output.size(), &written) != LIBDEFLATE_SUCCESS) {
-    ThrowDamaged("zlib");
-  }
+  const libdeflate_result result = libdeflate_deflate_decompress(
+      Inflater(), input.data(), input.size(), output.data(), output.size(), &written);
+  if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+  if (result != LIBDEFLATE_SUCCESS) ThrowDamaged("zlib");
   return written;
 }
 
@@ -86,10 +87,11 @@ size_t FromLz4(std::string_view input, std::span<char> output) {
   return written;
 }
 
-size_t FromZstd(std::string_view input, std::span<char> output) {
+std::optional<size_t> FromZstd(std::string_view input, std::span<char> output) {
   const size_t written =
       ZSTD_decompressDCtx(ThreadDecoder<ZSTD_createDCtx, ZSTD_freeDCtx>(), output.data(),
                           output.size(), input.data(), input.size());
+  if (ZSTD_getErrorCode(written) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
   if (ZSTD_isError(written) != 0) ThrowDamaged("Zstandard");
   return written;
 }
@@ -114,6 +116,11 @@ size_t FromBrotli(std::string_view input, std::span<char> output) {
 
 }  // namespace
 
+std::optional<size_t> DecompressIfFits(Codec codec, std::string_view input,
+                                       std::span<char> output) {
+  return codec == Codec::kDeflate ? FromDeflate(input, output) : FromZstd(input, output);
+}
+
 size_t Decompress(Codec codec, std::string_view input, std::span<char> output) {
   switch (codec) {
     case Codec::kNone:
@@ -121,7 +128,8 @@ size_t Decompress(Codec codec, std::string_view input, std::span<char> output) {
       std::ranges::copy(input, output.data());
       return input.size();
     case Codec::kDeflate:
-      return FromDeflate(input, output);
+      if (const auto written = FromDeflate(input, output)) return *written;
+      ThrowDamaged("zlib");
     case Codec::kGzip:
       return FromGzip(input, output);
     case Codec::kSnappy:
@@ -129,7 +137,8 @@ size_t Decompress(Codec codec, std::string_view input, std::span<char> output) {
     case Codec::kLz4:
       return FromLz4(input, output);
     case Codec::kZstd:
-      return FromZstd(input, output);
+      if (const auto written = FromZstd(input, output)) return *written;
+      ThrowDamaged("Zstandard");
     case Codec::kLzo:
       return FromLzo(input, output);
     case Codec::kBrotli:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -11,5 +12,8 @@ enum class Codec : uint8_t { kNone, kDeflate, kGzip, kSnappy, kLz4, kZstd, kLzo,
 
 // Returns the bytes written. Throws kCorruptFile if the input is bad or does not fit in `output`.
 size_t Decompress(Codec codec, std::string_view input, std::span<char> output);
+
+// For kDeflate and kZstd, when the size is not known: nothing if `output` is too small.
+std::optional<size_t> DecompressIfFits(Codec codec, std::string_view input, std::span<char> output);
 
 }  // namespace skep

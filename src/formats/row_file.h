@@ -10,6 +10,18 @@
 // What the formats that do not describe their own columns have in common.
 namespace skep {
 
+inline constexpr int64_t kSectionBytes = int64_t{8} << 20;
+
+// Section i starts at byte i * kSectionBytes.
+inline std::vector<Section> ByteRanges(int64_t file_size, bool splittable) {
+  std::vector<Section> sections;
+  const int64_t step = splittable ? kSectionBytes : file_size;
+  for (int64_t offset = 0; offset < file_size; offset += step) {
+    sections.push_back({.bytes = std::min(step, file_size - offset)});
+  }
+  return sections;
+}
+
 // A file's bytes from an offset on.
 class FileSource final : public ByteSource {
  public:
@@ -37,18 +49,10 @@ class RowFileReader : public FileReader {
   ColumnStatistics Statistics(size_t /*section*/, size_t /*column*/) const final { return {}; }
 
  protected:
-  static constexpr int64_t kSectionBytes = int64_t{8} << 20;
-
   RowFileReader(std::shared_ptr<const InputFile> file, FormatOptions options)
       : file_(std::move(file)), options_(std::move(options)) {}
 
-  // Section i then starts at byte i * kSectionBytes.
-  void DivideIntoSections(bool splittable) {
-    const int64_t step = splittable ? kSectionBytes : file_->size();
-    for (int64_t offset = 0; offset < file_->size(); offset += step) {
-      sections_.push_back({.bytes = std::min(step, file_->size() - offset)});
-    }
-  }
+  void DivideIntoSections(bool splittable) { sections_ = ByteRanges(file_->size(), splittable); }
 
   const std::shared_ptr<const InputFile>& file() const { return file_; }
   const FormatOptions& options() const { return options_; }

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "common/error.h"
+#include "formats/avro/avro_format.h"
+#include "formats/avro/table_schema.h"
 #include "formats/file_format.h"
 #include "formats/rcfile/rcfile_format.h"
 #include "formats/sequence/sequence_format.h"
@@ -32,7 +34,7 @@ constexpr StorageClasses kParquet{"org.apache.hadoop.hive.ql.io.parquet.MapredPa
                                   "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe"};
 constexpr StorageClasses kAvro{"org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat",
                                "org.apache.hadoop.hive.ql.io.avro.AvroContainerOutputFormat",
-                               "org.apache.hadoop.hive.serde2.avro.AvroSerDe"};
+                               kAvroSerDe};
 
 struct Shorthand {
   std::string_view name;
@@ -65,6 +67,7 @@ class Implementations {
   Implementations() {
     Add(kOrc, kOrc.serde, OrcFormat());
     Add(kParquet, kParquet.serde, ParquetFormat());
+    Add(kAvro, kAvro.serde, AvroFormat());
     Add(kRcFile, kRcFile.serde, RcFileFormat(RcCells::kBinary));
     Add(kRcFile, "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe",
         RcFileFormat(RcCells::kText));
@@ -146,7 +149,7 @@ std::string_view FormatOfSignature(const InputFile& file) {
     return "ORC";
   }
   if (head.starts_with("PAR1") && tail.ends_with("PAR1")) return "PARQUET";
-  if (head.starts_with("Obj\1")) return "AVRO";
+  if (head.starts_with(avro_format::kSignature)) return "AVRO";
   if (head.starts_with("RCF\1")) return "RCFILE";
   if (head.starts_with("SEQ") && head.size() > 3 && head[3] > 0 && head[3] < '\t') {
     return head.find("RCFile$KeyBuffer") != std::string::npos ? "RCFILE" : "SEQUENCEFILE";
@@ -175,9 +178,10 @@ std::optional<StorageClasses> FindStoredAs(std::string_view name) {
   return std::nullopt;
 }
 
-void AdoptSerDeTypes(std::string_view serde, std::span<Field> columns) {
-  if (serde != kOpenCsvSerDe) return;
-  for (Field& column : columns) column.type = TypeKind::kString;
+void AdoptSerDeColumns(Table& table) {
+  AdoptAvroColumns(table);
+  if (table.storage.serde != kOpenCsvSerDe) return;
+  for (Field& column : table.storage.columns) column.type = TypeKind::kString;
 }
 
 std::vector<std::string> StoredAsNames() {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,10 +10,11 @@ namespace skep {
 
 class FileFormat;
 class InputFile;
-struct Field;
+struct Table;
 
 inline constexpr std::string_view kLazySimpleSerDe =
     "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+inline constexpr std::string_view kAvroSerDe = "org.apache.hadoop.hive.serde2.avro.AvroSerDe";
 
 struct StorageClasses {
   std::string_view input_format;
@@ -26,8 +26,9 @@ struct StorageClasses {
 std::optional<StorageClasses> FindStoredAs(std::string_view name);
 std::vector<std::string> StoredAsNames();
 
-// The columns of OpenCSVSerde are all STRING, whatever the table declares.
-void AdoptSerDeTypes(std::string_view serde, std::span<Field> columns);
+// Whatever the table declares, the columns of OpenCSVSerde are all STRING, and those of AvroSerDe
+// are its schema's.
+void AdoptSerDeColumns(Table& table);
 
 // Both throw kUnsupported, naming the class, for a combination that Skep cannot read or write.
 const FileFormat& FormatForReading(std::string_view input_format, std::string_view serde);

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "formats/orc/column_matching.h"
+#include "formats/avro/table_schema.h"
+#include "formats/storage_classes.h"
 #include "session/alteration.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
@@ -39,6 +41,11 @@ void CheckTypes(const Schema& before, const Schema& after, const Settings& setti
 // Applies `edit` to the columns that the statement means, and keeps the rest of the table in step.
 void EditColumns(Alteration& alteration, bool cascade, const std::function<void(Storage&)>& edit) {
   Table& table = alteration.table;
+  if (HasOwnAvroSchema(table)) {
+    throw Error(ErrorCode::kSemantic, "The columns of {} come from its Avro schema",
+                table.QualifiedName())
+        .Remedy("Change avro.schema.literal, or the file that avro.schema.url names.");
+  }
   if (alteration.OnPartitions()) {
     for (Storage* storage : alteration.Storages()) {
       edit(*storage);
@@ -103,6 +110,19 @@ void ChangeInStorage(const sql::alter::ChangeColumn& change, Storage& storage,
 
 }  // namespace
 
+void SettleColumns(const Table& old, Alteration& alteration) {
+  Table& table = alteration.table;
+  AdoptSerDeColumns(table);
+  ValidateColumns(table);
+  // As in Hive, an Avro schema hides the catalog's columns, and only UPDATE COLUMNS replaces them.
+  if ((HasOwnAvroSchema(old) || HasOwnAvroSchema(table)) &&
+      !std::holds_alternative<sql::alter::UpdateColumns>(alteration.statement.action)) {
+    if (const auto stored = alteration.context.catalog.FindTable(old.database, old.name)) {
+      table.storage.columns = stored->storage.columns;
+    }
+  }
+}
+
 void Apply(const sql::alter::AddColumns& add, Alteration& alteration) {
   const Schema added = ToSchema(add.columns);
   EditColumns(alteration, add.cascade, [&](Storage& storage) {
@@ -145,12 +165,18 @@ void Apply(const sql::alter::DropColumn& drop, Alteration& alteration) {
   RecheckConstraints(alteration.table, alteration.context);
 }
 
-void Apply(const sql::alter::UpdateColumns& /*update*/, Alteration& alteration) {
+void Apply(const sql::alter::UpdateColumns& update, Alteration& alteration) {
   Table& table = alteration.table;
+  if (table.storage.serde == kAvroSerDe) {
+    for (Storage* storage : alteration.Storages(update.cascade)) {
+      storage->columns = table.storage.columns;
+    }
+    return;
+  }
   if (!IsDeltaTable(table)) {
     throw Error(ErrorCode::kSemantic,
                 "UPDATE COLUMNS is for a table whose schema is kept outside the catalog, as a "
-                "Delta table's is");
+                "Delta or Avro table's is");
   }
   table.storage.columns.clear();
   table.storage.columns = CheckDeltaDeclaration(table, alteration.context.settings);

@@ -310,8 +310,7 @@ void AlterInCatalog(const sql::AlterTable& alter, const Context& context) {
       if (ChangesRows(alter.action)) parameters->erase("COLUMN_STATS_ACCURATE");
     }
     KeepDelta(old, alteration.table);
-    AdoptSerDeTypes(alteration.table.storage.serde, alteration.table.storage.columns);
-    ValidateColumns(alteration.table);
+    SettleColumns(old, alteration);
     ValidateTransactional(alteration.table);
     context.catalog.AlterTable(old.database, old.name, alteration.table);
     context.catalog.PutPartitions(alteration.table, alteration.partitions);

@@ -40,6 +40,8 @@ struct Alteration {
 void AlterInCatalog(const sql::AlterTable& alter, const Context& context);
 
 // alter_columns.cpp
+// Checks the columns after any action, and makes them those that the catalog is to hold.
+void SettleColumns(const Table& old, Alteration& alteration);
 void Apply(const sql::alter::AddColumns& add, Alteration& alteration);
 void Apply(const sql::alter::ChangeColumn& change, Alteration& alteration);
 void Apply(const sql::alter::DropColumn& drop, Alteration& alteration);

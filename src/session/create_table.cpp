@@ -91,7 +91,7 @@ void CreateFromQuery(const sql::CreateTable& create, Table table, const Context&
   }
   const AnalyzedQuery query = AnalyzeQuery(*create.query, context.environment);
   TakeColumns(query, create.partition_names, table);
-  AdoptSerDeTypes(table.storage.serde, table.storage.columns);
+  AdoptSerDeColumns(table);
   ValidateColumns(table);
   CreateTableAs(table, *InTableOrder(create.query, query, table), context.environment,
                 context.session.engine);
@@ -120,10 +120,8 @@ void Run(const sql::CreateTable& create, Context& context) {
   if (IsDeltaTable(table)) {
     table.storage.columns = CheckDeltaDeclaration(table, context.settings);
     for (Field& column : table.storage.columns) column.name = ToLower(column.name);
-  } else if (table.storage.columns.empty() && table.storage.serde.ends_with("AvroSerDe")) {
-    throw Error(ErrorCode::kUnsupported, "Skep does not support columns from an Avro schema");
   }
-  AdoptSerDeTypes(table.storage.serde, table.storage.columns);
+  AdoptSerDeColumns(table);
   ValidateColumns(table);
   FileChanges::Transact(context, [&](FileChanges& files) {
     if (!NameIsFree(table, create.if_not_exists, create.name.position, context)) return;

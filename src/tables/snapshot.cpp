@@ -1,6 +1,7 @@
 #include "tables/snapshot.h"
 
 #include "common/error.h"
+#include "formats/avro/avro_format.h"
 #include "tables/acid/acid_snapshot.h"
 #include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
@@ -33,6 +34,7 @@ std::shared_ptr<const Snapshot> OpenPath(std::string_view kind, std::string_view
   if (kind == "delta") return OpenDeltaPath(root, settings, as_of);
   RefuseTimeTravel(as_of, root);
   if (kind == "parquet") return OpenFiles(root, ParquetFormat(), settings);
+  if (kind == "avro") return OpenFiles(root, AvroFormat(), settings);
   if (kind != "orc") {
     throw Error(ErrorCode::kUnsupported, "Querying {} files by path is not supported", kind)
         .Remedy("Use CREATE EXTERNAL TABLE with a LOCATION.");

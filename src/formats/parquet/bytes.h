@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "formats/buffer_pool.h"
+#include "formats/padded_bytes.h"
 
 namespace skep::parquet_format {
 
@@ -16,13 +17,6 @@ static_assert(std::endian::native == std::endian::little,
 
 [[noreturn, gnu::cold]] inline void ThrowCorrupt(std::string_view fault) {
   throw Error(ErrorCode::kCorruptFile, "Corrupt Parquet file: {}", fault);
-}
-
-template <typename T>
-T Load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof(T));
-  return value;
 }
 
 // Takes an unsigned LEB128 number off `bytes`; nullopt if they end first.

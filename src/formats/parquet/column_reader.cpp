@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/map_keys.h"
 #include "formats/parquet/leaf_reader.h"
-#include "formats/parquet/map_keys.h"
 #include "formats/parquet/value_reader.h"
 #include "formats/parquet/variant.h"
 

@@ -57,15 +57,10 @@ void DecodeIntegerDecimals(const Type& type, const char* in, const Picks& picks,
   if (signs >> 63 != 0) ThrowDoesNotFit(type);
 }
 
-// Big-endian two's complement of any length.
-Int128 LoadBigEndian(const Type& type, const char* in, size_t size) {
-  if (size == 0) return 0;
-  for (; size > sizeof(Int128); ++in, --size) {
-    if (Load<int8_t>(in) != Load<int8_t>(in + 1) >> 7) ThrowDoesNotFit(type);
-  }
-  const UInt128 bits = UInt128{__builtin_bswap64(Load<uint64_t>(in))} << 64 |
-                       __builtin_bswap64(Load<uint64_t>(in + 8));
-  return static_cast<Int128>(bits) >> (128 - 8 * size);
+Int128 LoadDecimal(const Type& type, const char* in, size_t size) {
+  const std::optional<Int128> value = LoadBigEndian(in, size);
+  if (!value) ThrowDoesNotFit(type);
+  return *value;
 }
 
 void StoreDecimal(const Type& type, Int128 value, void* out, size_t index) {
@@ -82,7 +77,7 @@ void DecodeFixedDecimals(const LeafType& leaf, const char* in, const Picks& pick
   const size_t width = leaf.stored_width;
   if (width > sizeof(int64_t) || type.precision() > Type::kMaxShortPrecision) {
     picks.ForEach([&](size_t i, size_t position) {
-      StoreDecimal(type, LoadBigEndian(type, in + position * width, width), out, i);
+      StoreDecimal(type, LoadDecimal(type, in + position * width, width), out, i);
     });
     return;
   }
@@ -185,7 +180,7 @@ void ForEachString(std::string_view& bytes, const Picks& picks, Store store) {
 void DecodeVariable(const Type& type, std::string_view& bytes, const Picks& picks, void* out) {
   if (type.Is(TypeKind::kDecimal)) {
     ForEachString(bytes, picks, [&](size_t i, std::string_view value) {
-      StoreDecimal(type, LoadBigEndian(type, value.data(), value.size()), out, i);
+      StoreDecimal(type, LoadDecimal(type, value.data(), value.size()), out, i);
     });
   } else {
     ForEachString(bytes, picks, [strings = static_cast<string_t*>(out)](size_t i, auto value) {

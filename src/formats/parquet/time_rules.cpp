@@ -1,44 +1,8 @@
 #include "formats/parquet/time_rules.h"
 
-#include <algorithm>
-
-#include "types/calendar.h"
 #include "types/number_text.h"
 
 namespace skep::parquet_format {
-namespace {
-
-constexpr std::string_view kSparkLegacyDateTimeKey = "org.apache.spark.legacyDateTime";
-constexpr std::string_view kSparkZoneKey = "org.apache.spark.timeZone";
-
-// java.util.TimeZone knows no local mean time: before 1900 it uses today's standard offset.
-Int128 LegacyWallClock(Int128 instant, const TimeZone& zone) {
-  constexpr int64_t kJanuary = DaysFromCivil({2036, 1, 15}) * kSecondsPerDay;
-  constexpr int64_t kJuly = DaysFromCivil({2036, 7, 15}) * kSecondsPerDay;
-  return instant +
-         Int128{std::min(zone.OffsetAt(kJanuary), zone.OffsetAt(kJuly))} * kNanosPerSecond;
-}
-
-std::optional<TimeZone> UnlessUtc(const TimeZone& zone) {
-  return zone.IsUtc() ? std::nullopt : std::optional(zone);
-}
-
-}  // namespace
-
-Int128 TimestampRule::Apply(Int128 stored) const {
-  if (stored < kStartOf1900) {
-    if (spark_rebase_zone) {  // Spark's RebaseDateTime keeps the wall clock
-      stored = spark_rebase_zone->ToInstant(
-          HybridToProlepticNanos(LegacyWallClock(stored, *spark_rebase_zone)));
-    } else if (legacy_offsets && wall_clock_zone) {
-      stored = LegacyWallClock(stored, *wall_clock_zone);
-      return hybrid_calendar ? HybridToProlepticNanos(stored) : stored;
-    } else if (hybrid_calendar) {
-      stored = HybridToProlepticNanos(stored);
-    }
-  }
-  return wall_clock_zone ? wall_clock_zone->ToWallClock(stored) : stored;
-}
 
 TimeRules::TimeRules(const std::string& created_by, const Properties& footer,
                      const Settings& settings, TimeZone session_zone)
@@ -46,7 +10,7 @@ TimeRules::TimeRules(const std::string& created_by, const Properties& footer,
       settings_(settings),
       session_zone_(std::move(session_zone)),
       from_parquet_mr_(created_by.starts_with("parquet-mr")),
-      spark_version_(Lookup(footer, "org.apache.spark.version")) {}
+      spark_version_(Lookup(footer, kSparkVersionKey)) {}
 
 bool TimeRules::IsLegacySpark(std::string_view version, std::string_view key) const {
   // Compared as text, as in Spark's DataSourceUtils.

@@ -11,7 +11,6 @@ namespace {
 constexpr std::string_view kSequenceSignature = "SEQ\6";
 constexpr std::string_view kRcSignature = "RCF\1";
 constexpr std::string_view kMarkerEscape = "\xFF\xFF\xFF\xFF";
-constexpr size_t kMarkerBytes = 16;
 constexpr size_t kReadBytes = size_t{256} << 10;
 
 SyncedHeader ReadHeader(const InputFile& file, std::string_view expected) {
@@ -41,6 +40,13 @@ SyncedHeader ReadHeader(const InputFile& file, std::string_view expected) {
 
 }  // namespace
 
+std::string RandomMarker() {
+  std::random_device random;
+  std::string marker;
+  while (marker.size() < kMarkerBytes) AppendFixed(random(), 4, marker);
+  return marker;
+}
+
 std::string EncodeHeader(SyncedHeader& header) {
   std::string bytes(header.IsRcFile() ? kRcSignature : kSequenceSignature);
   if (!header.IsRcFile()) {
@@ -55,18 +61,13 @@ std::string EncodeHeader(SyncedHeader& header) {
     AppendText(key, bytes);
     AppendText(value, bytes);
   }
-  std::random_device random;
-  header.marker = kMarkerEscape;
-  for (size_t i = 0; i < kMarkerBytes; i += 4) AppendFixed(random(), 4, header.marker);
+  header.marker = std::string(kMarkerEscape) + RandomMarker();
   return bytes.append(header.marker, kMarkerEscape.size());
 }
 
-SyncedInput::SyncedInput(std::shared_ptr<const InputFile> file, const SyncedHeader& header,
-                         int64_t begin, int64_t end)
-    : file_(std::move(file)),
-      marker_(header.marker),
-      position_(std::max(begin, header.size)),
-      end_(end) {
+SyncedInput::SyncedInput(std::shared_ptr<const InputFile> file, std::string_view marker,
+                         int64_t first, int64_t begin, int64_t end)
+    : file_(std::move(file)), marker_(marker), position_(std::max(begin, first)), end_(end) {
   while (begin > 0) {
     const std::string_view bytes = Peek(kReadBytes);
     if (const size_t found = bytes.find(marker_); found != std::string_view::npos) {
@@ -83,11 +84,18 @@ SyncedInput::SyncedInput(std::shared_ptr<const InputFile> file, const SyncedHead
 
 bool SyncedInput::AtRecord() {
   while (Peek(kMarkerEscape.size()) == kMarkerEscape) {
-    if (position_ >= end_) return false;
-    if (Take(marker_.size()) != marker_) {
-      throw Error(ErrorCode::kCorruptFile, "The sync marker before offset {} is wrong", position_);
-    }
+    if (!PassMarker()) return false;
   }
+  return position_ < file_->size();
+}
+
+// The marker that ends a section is checked too, as the next section would search past a wrong one.
+bool SyncedInput::PassMarker() {
+  const int64_t start = position_;
+  if (Take(marker_.size()) != marker_) {
+    throw Error(ErrorCode::kCorruptFile, "The sync marker at offset {} is wrong", start);
+  }
+  if (start >= end_) position_ = file_->size();
   return position_ < file_->size();
 }
 
@@ -139,7 +147,7 @@ SyncedFileReader::SyncedFileReader(std::shared_ptr<const InputFile> input,
 
 SyncedInput SyncedFileReader::InputOf(size_t section) const {
   const int64_t begin = static_cast<int64_t>(section) * kSectionBytes;
-  return {file(), header_, begin, begin + kSectionBytes};
+  return {file(), header_.marker, header_.size, begin, begin + kSectionBytes};
 }
 
 }  // namespace skep

@@ -25,28 +25,34 @@ struct SyncedHeader {
   bool IsRcFile() const { return key_class.empty() || key_class.ends_with("RCFile$KeyBuffer"); }
 };
 
+inline constexpr size_t kMarkerBytes = 16;
+
+std::string RandomMarker();
+
 // Gives the header a random marker, and returns its bytes.
 std::string EncodeHeader(SyncedHeader& header);
 
 // The records after those markers that start in one section; the first also has those before any.
 class SyncedInput {
  public:
-  SyncedInput(std::shared_ptr<const InputFile> file, const SyncedHeader& header, int64_t begin,
-              int64_t end);
+  // The file's records start at `first`. The marker must outlive this.
+  SyncedInput(std::shared_ptr<const InputFile> file, std::string_view marker, int64_t first,
+              int64_t begin, int64_t end);
 
   // Moves past a marker, if one is next, and says whether the section has another record.
   bool AtRecord();
+  // The same, where a marker must be next.
+  bool PassMarker();
   // Valid until the next call. These throw kCorruptFile at the end of the file.
   std::string_view Take(size_t count);
   size_t Length();
   size_t Count();
   void Skip(size_t count);
+  // Fewer bytes at the end of the file.
+  std::string_view Peek(size_t count);
   int64_t position() const { return position_; }
 
  private:
-  // Fewer bytes at the end of the file.
-  std::string_view Peek(size_t count);
-
   std::shared_ptr<const InputFile> file_;
   std::string_view marker_;
   int64_t position_;

@@ -64,21 +64,6 @@ std::optional<bool> ExtendedBoolean(Cell text) {
   return ParseBoolean(text);
 }
 
-// The same as string_t's constructor, but with no branch on the length: it reads past the text.
-duckdb::string_t PointAt(Cell text) {
-  static_assert(std::endian::native == std::endian::little && sizeof(duckdb::string_t) == 16);
-  const size_t size = text.size();
-  uint32_t head = 0;
-  uint64_t tail = 0;
-  std::memcpy(&head, text.data(), sizeof head);
-  std::memcpy(&tail, text.data() + sizeof head, sizeof tail);
-  head &= LowBytes(std::min<size_t>(size, 4));
-  tail &= LowBytes(std::clamp<size_t>(size, 4, 12) - 4);
-  if (size > duckdb::string_t::INLINE_LENGTH) tail = std::bit_cast<uint64_t>(text.data());
-  return std::bit_cast<duckdb::string_t>(
-      std::array<uint64_t, 2>{size | uint64_t{head} << 32, tail});
-}
-
 void Unescape(Cell text, char escape, std::string& out) {
   for (size_t i = 0; i < text.size(); ++i) {
     char c = text[i];

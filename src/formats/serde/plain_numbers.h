@@ -6,14 +6,12 @@
 #include <optional>
 #include <string_view>
 
+#include "formats/padded_bytes.h"
 #include "types/calendar.h"
 
 // Fast paths for the usual spellings of numbers and dates, which treat eight bytes as one word and
 // so read past the end of the text. Where they give nothing, the general parser decides.
 namespace skep {
-
-// A mask of the lowest `count` bytes, for a count from 0 to 8.
-constexpr uint64_t LowBytes(size_t count) { return ~(~uint64_t{0} << (4 * count) << (4 * count)); }
 
 namespace digits {
 

@@ -8,6 +8,7 @@
 #include "common/parallel.h"
 #include "common/properties.h"
 #include "formats/orc/column_matching.h"
+#include "formats/avro/table_schema.h"
 #include "formats/storage_classes.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/buckets.h"
@@ -219,6 +220,7 @@ FormatOptions FormatOptionsFor(const Table& table, const Partition* partition,
   overlay(storage.serde_parameters);
   overlay(table.parameters);
   if (partition != nullptr) overlay(partition->parameters);
+  PreferTableAvroSchema(table, options.properties);
   return options;
 }
 

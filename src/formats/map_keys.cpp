@@ -1,11 +1,11 @@
-#include "formats/parquet/map_keys.h"
+#include "formats/map_keys.h"
 
 #include <algorithm>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <map>
 #include <span>
 
-namespace skep::parquet_format {
+namespace skep {
 namespace {
 
 using duckdb::FlatVector;
@@ -63,4 +63,4 @@ void MergeRepeatedKeys(const Type& key_type, Vector& maps) {
   entries.Flatten();
 }
 
-}  // namespace skep::parquet_format
+}  // namespace skep

@@ -286,7 +286,9 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
   if (by_path) {
     source = Scan(analysis, relation, fmt::format("{}.`{}`", name.database, name.path), alias,
                   [&](const TimeTravel& as_of) {
-                    return OpenPath(name.database, name.path, analysis.settings(), as_of);
+                    Settings settings = analysis.settings();
+                    for (const auto& [key, value] : relation.properties) settings.Set(key, value);
+                    return OpenPath(name.database, name.path, settings, as_of);
                   });
   } else if (auto shared = name.database.empty() && !travels
                                ? FindWithQuery(analysis, name.name, alias)

@@ -186,11 +186,12 @@ using OutputBuffer = std::array<char, size_t{16} << 10>;
 }  // namespace
 
 HadoopCodec CodecOfPath(std::string_view path) {
+  const std::string name = ToLower(path);
   for (size_t i = 1; i < kCodecs.size(); ++i) {
-    if (path.ends_with(kCodecs[i].extension)) return static_cast<HadoopCodec>(i);
+    if (name.ends_with(kCodecs[i].extension)) return static_cast<HadoopCodec>(i);
   }
   for (const std::string_view extension : {".lzo", ".lzo_deflate", ".br", ".xz", ".zip"}) {
-    if (path.ends_with(extension)) {
+    if (name.ends_with(extension)) {
       throw Error(ErrorCode::kUnsupported, "The compression of {} files is not supported",
                   extension);
     }

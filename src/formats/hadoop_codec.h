@@ -19,7 +19,7 @@ namespace skep {
 
 enum class HadoopCodec : uint8_t { kNone, kZlib, kGzip, kBzip2, kZstd, kSnappy, kLz4 };
 
-// By the file's extension. Refuses one that names a codec which Skep lacks.
+// By the file's extension, in any case. Refuses one that names a codec which Skep lacks.
 HadoopCodec CodecOfPath(std::string_view path);
 // By a Java class name, such as org.apache.hadoop.io.compress.GzipCodec. Refuses an unknown one.
 HadoopCodec CodecOfClass(std::string_view name);

@@ -21,6 +21,8 @@ struct TimestampRule {
   bool hybrid_calendar = false;
   bool legacy_offsets = false;                // of java.util.TimeZone
   std::optional<TimeZone> spark_rebase_zone;  // old Spark's hybrid calendar applies in this zone
+  // Left to the decoder of an INT96: its day is rebased before its nanoseconds are added.
+  bool hybrid_day_before_carry = false;
 
   bool ChangesNothing() const { return !wall_clock_zone && !hybrid_calendar && !spark_rebase_zone; }
   // Whether Apply is the identity from `stored` on.

@@ -3,6 +3,7 @@
 #include "session/definitions.h"
 #include "session/delta_tables.h"
 #include "session/statements.h"
+#include "session/storage_clauses.h"
 #include "session/table_files.h"
 #include "session/writes.h"
 #include "tables/acid/acid_change.h"
@@ -37,6 +38,26 @@ void CopyDefinition(const sql::TableName& name, Table& table, const Context& con
   }
 }
 
+void CopyFileColumns(const sql::CreateTable& create, Table& table, const Context& context) {
+  const std::string& format = create.like_format;
+  if (format != "orc" && format != "parquet" && format != "avro") {
+    throw Error(ErrorCode::kSemantic, "LIKE FILE takes ORC, PARQUET or AVRO, not {}",
+                ToUpper(format));
+  }
+  const auto files = OpenPath(format, *create.like_file, context.settings);
+  for (const Field& column :
+       std::span(files->schema())
+           .first(files->schema().size() - files->partition_columns().size())) {
+    table.storage.columns.push_back({ToLower(column.name), column.type, column.comment});
+  }
+  // Hive gives the default format, in which the files at a LOCATION would be misread.
+  if (create.storage.location && !create.storage.row_format) {
+    Storage storage = StorageOfFormat(format, context.settings);
+    storage.columns = std::move(table.storage.columns);
+    table.storage = std::move(storage);
+  }
+}
+
 void SetDefaultParameters(const Settings& settings, Properties& parameters) {
   const std::string defaults = settings.GetString("hive.table.parameters.default", "");
   for (const std::string_view entry : SplitAt(defaults, ',')) {
@@ -53,6 +74,7 @@ Table Define(const sql::CreateTable& create, Table table, const Context& context
   table.storage.columns = ToSchema(create.columns);
   table.partition_columns = ToSchema(create.partition_columns);
   if (create.like) CopyDefinition(*create.like, table, context);
+  if (create.like_file) CopyFileColumns(create, table, context);
   DefineStorage(create.storage, table, context);
   if (create.buckets) ApplyBuckets(*create.buckets, table.storage);
   if (create.skew) ApplySkew(*create.skew, table.storage);

@@ -35,15 +35,17 @@ StorageClauses ReadStorage(Cursor& in) {
 void ReadTable(Cursor& in, CreateTable& create) {
   create.if_not_exists = in.Accept("IF NOT EXISTS");
   create.name = ReadTableName(in);
-  if (in.Accept("LIKE")) {
-    if (in.At("FILE") && in.AtName(1) && in.Peek(2).kind == TokenKind::kString) {
-      in.Refuse("CREATE TABLE LIKE FILE");
-    }
+  if (in.At("LIKE FILE") && in.AtName(2) && in.Peek(3).kind == TokenKind::kString) {
+    in.Expect("LIKE FILE");
+    create.like_format = in.Name().name;
+    create.like_file = in.String();
+  } else if (in.Accept("LIKE")) {
     create.like = ReadTableName(in);
     create.storage = ReadStorage(in);
     return;
+  } else if (in.At("(")) {
+    create.columns = ReadColumns(in, &create.constraints);
   }
-  if (in.At("(")) create.columns = ReadColumns(in, &create.constraints);
   create.comment = AcceptComment(in);
   if (in.Accept("PARTITIONED BY")) {
     if (in.At("SPEC")) in.Refuse("PARTITIONED BY SPEC, which is for Iceberg tables");
@@ -56,7 +58,7 @@ void ReadTable(Cursor& in, CreateTable& create) {
   if (in.Accept("CLUSTERED BY")) create.buckets = ReadBuckets(in);
   if (in.Accept("SKEWED BY")) create.skew = ReadSkew(in);
   create.storage = ReadStorage(in);
-  if (in.Accept("AS")) create.query = ReadQuery(in);
+  if (!create.like_file && in.Accept("AS")) create.query = ReadQuery(in);
 }
 
 void ReadDefiningQuery(Cursor& in, QueryPtr& query, std::string& text) {

@@ -35,10 +35,7 @@ std::shared_ptr<const Snapshot> OpenPath(std::string_view kind, std::string_view
   RefuseTimeTravel(as_of, root);
   if (kind == "parquet") return OpenFiles(root, ParquetFormat(), settings);
   if (kind == "avro") return OpenFiles(root, AvroFormat(), settings);
-  if (kind != "orc") {
-    throw Error(ErrorCode::kUnsupported, "Querying {} files by path is not supported", kind)
-        .Remedy("Use CREATE EXTERNAL TABLE with a LOCATION.");
-  }
+  if (kind != "orc") return OpenDetectedFiles(kind, root, settings);
   return IsAcidDirectory(root) ? OpenAcidPath(root, settings)
                                : OpenFiles(root, OrcFormat(), settings);
 }

@@ -7,12 +7,13 @@
 
 #include "common/error.h"
 #include "formats/file_format.h"
+#include "types/value_text.h"
 #include "vector/physical.h"
 
 // Rows to and from the bytes of a file, for tests of formats and tables.
 namespace skep::test {
 
-class BytesFile final : public InputFile {
+class BytesFile : public InputFile {
  public:
   explicit BytesFile(std::string bytes) : bytes_(std::move(bytes)) {}
 
@@ -33,7 +34,7 @@ class BytesFile final : public InputFile {
   mutable size_t bytes_read_ = 0;
 };
 
-class BytesOutput final : public OutputFile {
+class BytesOutput : public OutputFile {
  public:
   explicit BytesOutput(std::string& bytes) : bytes_(bytes) {}
 
@@ -46,27 +47,36 @@ class BytesOutput final : public OutputFile {
   std::string& bytes_;
 };
 
-inline std::string WriteRows(const FileFormat& format, const FormatOptions& options,
-                             const std::vector<Row>& rows) {
-  std::string bytes;
-  const auto writer = format.Create(std::make_unique<BytesOutput>(bytes), options);
+// Closes the writer.
+inline void WriteRows(ChunkWriter& writer, const Schema& columns, const std::vector<Row>& rows) {
   duckdb::vector<duckdb::LogicalType> types;
-  for (const Field& field : options.declared) types.push_back(PhysicalType(field.type));
+  for (const Field& field : columns) types.push_back(PhysicalType(field.type));
   for (size_t first = 0; first < rows.size(); first += kBatchRows) {
     const size_t count = std::min<size_t>(kBatchRows, rows.size() - first);
     DataChunk chunk;
     chunk.Initialize(duckdb::Allocator::DefaultAllocator(), types);
     for (size_t column = 0; column < types.size(); ++column) {
       for (size_t row = 0; row < count; ++row) {
-        WriteValue(rows[first + row][column], options.declared[column].type, row,
-                   chunk.data[column]);
+        WriteValue(rows[first + row][column], columns[column].type, row, chunk.data[column]);
       }
     }
     chunk.SetChildCardinality(count);
-    writer->Write(chunk);
+    writer.Write(chunk);
   }
-  writer->Close();
+  writer.Close();
+}
+
+inline std::string WriteRows(const FileFormat& format, const FormatOptions& options,
+                             const std::vector<Row>& rows) {
+  std::string bytes;
+  WriteRows(*format.Create(std::make_unique<BytesOutput>(bytes), options), options.declared, rows);
   return bytes;
+}
+
+inline std::string Printed(const Value& value, const Type& type) {
+  std::string text;
+  AppendCell(value, type, TimeZone(), text);
+  return text;
 }
 
 inline std::vector<Value> ReadSelected(BatchReader& reader, size_t request, const Type& type,

@@ -30,12 +30,9 @@ TimeRules::TimeRules(const Properties& header, const FormatOptions& options) {
 
 TimestampRule TimeRules::ForTimestamps(const Node& unit) const {
   if (unit.is_local) return {};
-  TimestampRule rule = rule_;
   // Hive writes only milliseconds, so its old habits do not apply to finer units.
-  if (unit.nanos_per_unit != kNanosPerMilli && !calendar_is_stated_) {
-    rule.hybrid_calendar = rule.legacy_offsets = false;
-  }
-  return rule;
+  if (unit.nanos_per_unit == kNanosPerMilli || calendar_is_stated_) return rule_;
+  return {.wall_clock_zone = rule_.wall_clock_zone, .spark_rebase_zone = rule_.spark_rebase_zone};
 }
 
 }  // namespace skep::avro_format

@@ -89,6 +89,13 @@ std::shared_ptr<const arrow::KeyValueMetadata> FooterKeys() {
       {"UTC", "true", "false"});
 }
 
+// Spark heeds the mark of the hybrid calendar only beside a version of its own.
+std::shared_ptr<const arrow::KeyValueMetadata> JulianDayKeys() {
+  return arrow::key_value_metadata({std::string(kSparkVersionKey),
+                                    std::string(kSparkLegacyInt96Key), std::string(kSparkZoneKey)},
+                                   {"3.2.0", "", "UTC"});
+}
+
 template <typename Call>
 void WriteWithLibrary(Call call) {
   try {
@@ -119,7 +126,7 @@ class ParquetWriter final : public ChunkWriter {
     if (chunk.size() == 0) return;
     WriteWithLibrary([&] {
       if (row_group_ == nullptr) row_group_ = writer_->AppendBufferedRowGroup();
-      WriteRows(chunk, schema_, *row_group_);
+      WriteRows(chunk, schema_, *row_group_, has_julian_days_);
       if (row_group_->total_compressed_bytes() + row_group_->total_compressed_bytes_written() >=
           row_group_bytes_) {
         std::exchange(row_group_, nullptr)->Close();
@@ -128,7 +135,10 @@ class ParquetWriter final : public ChunkWriter {
   }
 
   void Close() override {
-    WriteWithLibrary([&] { writer_->Close(); });
+    WriteWithLibrary([&] {
+      if (has_julian_days_) writer_->AddKeyValueMetadata(JulianDayKeys());
+      writer_->Close();
+    });
     stream_->CloseFile();
   }
 
@@ -138,6 +148,7 @@ class ParquetWriter final : public ChunkWriter {
   std::shared_ptr<OutputStream> stream_;
   std::unique_ptr<parquet::ParquetFileWriter> writer_;
   parquet::RowGroupWriter* row_group_ = nullptr;
+  bool has_julian_days_ = false;
 };
 
 }  // namespace

@@ -105,10 +105,12 @@ void DecodeDates(const LeafType& leaf, const char* in, const Picks& picks, void*
 void DecodeTimestamps(const LeafType& leaf, const char* in, const Picks& picks, void* out) {
   if (leaf.storage == Storage::kInt96) {
     // Nanoseconds outside the day carry into it, as in Hive's NanoTimeUtils.
-    ConvertEach<std::array<char, 12>, hugeint_t>(in, picks, out, [](const auto& bytes) {
-      return ToHuge(MidnightOf(Load<int32_t>(bytes.data() + 8) - kJulianDayOf1970) +
-                    Load<int64_t>(bytes.data()));
-    });
+    ConvertEach<std::array<char, 12>, hugeint_t>(
+        in, picks, out, [rebases = leaf.timestamps.hybrid_day_before_carry](const auto& bytes) {
+          const Int128 midnight = MidnightOf(Load<int32_t>(bytes.data() + 8) - kJulianDayOf1970);
+          return ToHuge((rebases ? HybridToProlepticNanos(midnight) : midnight) +
+                        Load<int64_t>(bytes.data()));
+        });
   } else {
     ConvertEach<int64_t, hugeint_t>(in, picks, out, [unit = leaf.nanos_per_unit](int64_t value) {
       return ToHuge(Int128{value} * unit);

@@ -70,8 +70,17 @@ Entries ElementsOf(const UnifiedVectorFormat& vector, const Entries& lists) {
   return elements;
 }
 
-parquet::Int96 ToInt96(hugeint_t timestamp) {
-  const auto [day, nanos] = SplitNanos(FromHuge(timestamp), kNanosPerDay);
+// Hive takes the day for one of the hybrid calendar. The ten days which that lacks are stored as
+// extra nanoseconds of the day before them: other readers carry those, and Skep need not.
+parquet::Int96 ToInt96(hugeint_t timestamp, bool& has_julian_days) {
+  constexpr int32_t kLastJulianDay = kFirstGregorianDay - 11;  // 1582-10-04
+  auto [day, nanos] = SplitNanos(FromHuge(timestamp), kNanosPerDay);
+  if (day < kFirstGregorianDay) {
+    has_julian_days = true;
+    const int64_t skipped = std::max<int64_t>(day - kLastJulianDay, 0);
+    nanos += skipped * kNanosPerDay;
+    day = ProlepticToHybridDays(static_cast<int32_t>(day - skipped));
+  }
   return {{static_cast<uint32_t>(nanos), static_cast<uint32_t>(nanos >> 32),
            static_cast<uint32_t>(day + kJulianDayOf1970)}};
 }
@@ -91,8 +100,8 @@ int64_t ToUnits(hugeint_t timestamp, int64_t unit) {
 class LeafWriter {
  public:
   LeafWriter(const UnifiedVectorFormat& vector, const Entries& entries,
-             parquet::ColumnWriter& column)
-      : vector_(vector), entries_(entries), column_(column) {}
+             parquet::ColumnWriter& column, bool& has_julian_days)
+      : vector_(vector), entries_(entries), column_(column), has_julian_days_(has_julian_days) {}
 
   void Write(const Type& type) const {
     switch (type.kind()) {
@@ -164,7 +173,8 @@ class LeafWriter {
 
   void WriteTimestamps() const {
     if (column_.type() == parquet::Type::INT96) {
-      WriteAs<parquet::Int96Type, hugeint_t>(ToInt96);
+      WriteAs<parquet::Int96Type, hugeint_t>(
+          [&](hugeint_t value) { return ToInt96(value, has_julian_days_); });
       return;
     }
     const int64_t unit = NanosPerUnit(*column_.descr());
@@ -175,11 +185,13 @@ class LeafWriter {
   const UnifiedVectorFormat& vector_;
   const Entries& entries_;
   parquet::ColumnWriter& column_;
+  bool& has_julian_days_;
 };
 
 class Shredder {
  public:
-  explicit Shredder(parquet::RowGroupWriter& row_group) : row_group_(row_group) {}
+  Shredder(parquet::RowGroupWriter& row_group, bool& has_julian_days)
+      : row_group_(row_group), has_julian_days_(has_julian_days) {}
 
   void Write(const RecursiveUnifiedVectorFormat& vector, const Type& type, Entries entries,
              bool is_map_key = false) {
@@ -197,21 +209,24 @@ class Shredder {
       Write(pairs.children[0], type.child(0), elements, /*is_map_key=*/true);
       Write(pairs.children[1], type.child(1), std::move(elements));
     } else {
-      LeafWriter(vector.unified, entries, *row_group_.column(next_column_++)).Write(type);
+      LeafWriter(vector.unified, entries, *row_group_.column(next_column_++), has_julian_days_)
+          .Write(type);
     }
   }
 
  private:
   parquet::RowGroupWriter& row_group_;
+  bool& has_julian_days_;
   int next_column_ = 0;
 };
 
 }  // namespace
 
-void WriteRows(const DataChunk& chunk, const Schema& schema, parquet::RowGroupWriter& row_group) {
+void WriteRows(const DataChunk& chunk, const Schema& schema, parquet::RowGroupWriter& row_group,
+               bool& has_julian_days) {
   Entries rows;
   for (uint32_t row = 0; row < chunk.size(); ++row) rows.Add(0, 0, row);
-  Shredder shredder(row_group);
+  Shredder shredder(row_group, has_julian_days);
   for (size_t i = 0; i < schema.size(); ++i) {
     RecursiveUnifiedVectorFormat vector;
     Vector::RecursiveToUnifiedFormat(chunk.data[i], vector);

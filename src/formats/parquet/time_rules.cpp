@@ -10,6 +10,7 @@ TimeRules::TimeRules(const std::string& created_by, const Properties& footer,
       settings_(settings),
       session_zone_(std::move(session_zone)),
       from_parquet_mr_(created_by.starts_with("parquet-mr")),
+      from_skep_(created_by.starts_with("skep ")),
       spark_version_(Lookup(footer, kSparkVersionKey)) {}
 
 bool TimeRules::IsLegacySpark(std::string_view version, std::string_view key) const {
@@ -36,8 +37,9 @@ bool TimeRules::HasHybridDates() const {
 
 // Hive's ETypeConverter and NanoTimeUtils.
 TimestampRule TimeRules::ForInt96(bool as_instant) const {
+  if (from_skep_) return {.hybrid_day_before_carry = footer_.contains(kSparkLegacyInt96Key)};
   TimestampRule rule;
-  if (IsLegacySpark("3.1.0", "org.apache.spark.legacyINT96")) {
+  if (IsLegacySpark("3.1.0", kSparkLegacyInt96Key)) {
     rule.spark_rebase_zone = ZoneAt(kSparkZoneKey);
   }
   if (as_instant) return rule;

@@ -13,8 +13,9 @@ namespace skep::parquet_format {
 
 inline constexpr int64_t kJulianDayOf1970 = 2'440'588;
 
-// A key of the footer (Hive's DataWritableWriteSupport).
+// Keys of the footer (Hive's DataWritableWriteSupport and Spark's ParquetWriteSupport).
 inline constexpr std::string_view kProlepticKey = "writer.date.proleptic";
+inline constexpr std::string_view kSparkLegacyInt96Key = "org.apache.spark.legacyINT96";
 
 class TimeRules {
  public:
@@ -35,6 +36,7 @@ class TimeRules {
   const Settings& settings_;
   TimeZone session_zone_;
   bool from_parquet_mr_;
+  bool from_skep_;
   std::optional<std::string_view> spark_version_;
 };
 

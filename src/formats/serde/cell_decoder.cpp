@@ -95,6 +95,7 @@ void MarkDistinctKeys(std::span<const Value> keys, duckdb::list_entry_t entries,
 void CellDecoder::Decode(std::span<Cell> cells, const Type& stored, const Type& wanted,
                          const std::shared_ptr<const void>& buffer, Vector& out) {
   buffer_ = buffer;
+  unparsed_.reset();
   DecodeColumn(cells, {stored, wanted, 1}, out);
   buffer_.reset();
 }
@@ -131,7 +132,20 @@ void CellDecoder::DecodeColumn(std::span<Cell> cells, Column column, Vector& out
   FlatVector::SetSize(out, cells.size());
 }
 
+void CellDecoder::NoteUnparsed(Cell text, const Type& type) {
+  if (!unparsed_ || text.data() < unparsed_->text.data()) unparsed_ = {text, type};
+}
+
 void CellDecoder::DecodeScalars(std::span<const Cell> cells, const Type& type, Vector& out) {
+  ParseScalars(cells, type, out);
+  const auto& validity = FlatVector::Validity(out);
+  if (validity.CannotHaveNull() || type.IsText()) return;
+  for (size_t row = 0; row < cells.size(); ++row) {
+    if (!cells[row].empty() && !validity.RowIsValid(row)) return NoteUnparsed(cells[row], type);
+  }
+}
+
+void CellDecoder::ParseScalars(std::span<const Cell> cells, const Type& type, Vector& out) {
   using duckdb::hugeint_t;
   switch (type.kind()) {
     case TypeKind::kVoid:
@@ -305,8 +319,10 @@ void CellDecoder::DecodeUnions(std::span<Cell> cells, Column column, Vector& out
   auto& vectors = duckdb::StructVector::GetEntries(out);
   auto* tags = FlatVector::GetDataMutable<int8_t>(vectors[0]);
   for (size_t row = 0; row < cells.size(); ++row) {
+    const Cell whole = cells[row];
     tags[row] = ParseIntegerAs<int8_t>(TakeItem(cells[row], column.level)).value_or(-1);
     if (tags[row] >= 0 && tags[row] < members) continue;
+    if (!whole.empty()) NoteUnparsed(whole, column.stored);
     FlatVector::ValidityMutable(out).SetInvalid(row);
     FlatVector::SetNull(vectors[0], row, true);
   }

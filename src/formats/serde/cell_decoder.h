@@ -24,6 +24,13 @@ class CellDecoder {
   void Decode(std::span<Cell> cells, const Type& stored, const Type& wanted,
               const std::shared_ptr<const void>& buffer, Vector& out);
 
+  struct Unparsed {
+    Cell text;
+    Type type;
+  };
+  // Of the text in the last call that was neither empty nor valid, the first in the buffer.
+  const std::optional<Unparsed>& unparsed() const { return unparsed_; }
+
  private:
   // What stays the same throughout one column at one level of nesting.
   struct Column {
@@ -34,6 +41,8 @@ class CellDecoder {
 
   void DecodeColumn(std::span<Cell> cells, Column column, Vector& out);
   void DecodeScalars(std::span<const Cell> cells, const Type& type, Vector& out);
+  void ParseScalars(std::span<const Cell> cells, const Type& type, Vector& out);
+  void NoteUnparsed(Cell text, const Type& type);
   void DecodeStrings(std::span<const Cell> cells, const Type& type, Vector& out);
   void DecodeArrays(std::span<const Cell> cells, Column column, Vector& out);
   void DecodeMaps(std::span<const Cell> cells, Column column, Vector& out);
@@ -47,6 +56,7 @@ class CellDecoder {
   DelimitedSyntax syntax_;
   std::shared_ptr<const void> buffer_;
   std::string scratch_;
+  std::optional<Unparsed> unparsed_;
 };
 
 }  // namespace skep

@@ -26,17 +26,26 @@ Int128 WideAt(const void* values, idx_t index) {
   return FromHuge(At<duckdb::hugeint_t>(values, index));
 }
 
+Error Ambiguous(std::string_view reason) {
+  return Error(ErrorCode::kInvalidValue, "{}", reason)
+      .Remedy(fmt::format("Use ORC or Parquet, or SET {}=true to write it as Hive does.",
+                          kAllowAmbiguousText));
+}
+
 }  // namespace
 
 CellEncoder::CellEncoder(const FormatOptions& options, Container container)
-    : columns_(options.declared), syntax_(options), json_values_(columns_.size()) {
+    : columns_(options.declared),
+      syntax_(options),
+      json_values_(columns_.size()),
+      allows_ambiguous_(IsTrue(options.properties, kAllowAmbiguousText)) {
   if (syntax_.escape) {
     const std::string special = syntax_.separators + *syntax_.escape;
     for (const char byte : special) escaped_[static_cast<uint8_t>(byte)] = true;
     if (syntax_.escapes_line_breaks) escaped_['\n'] = escaped_['\r'] = true;
   }
   ambiguous_from_.fill(kNeverAmbiguous);
-  if (IsTrue(options.properties, kAllowAmbiguousText)) return;
+  if (allows_ambiguous_) return;
   const size_t outermost = container == Container::kCells ? 1 : 0;
   for (size_t level = syntax_.separators.size(); level-- > outermost;) {
     ambiguous_from_[static_cast<uint8_t>(syntax_.separators[level])] = level + 1;
@@ -76,15 +85,31 @@ void CellEncoder::Append(const Source& source, idx_t row, const Type& type, size
   const idx_t index = source.unified.sel->get_index(row);
   if (!source.unified.validity.RowIsValid(index) || type.Is(TypeKind::kVoid)) {
     out += syntax_.null_text;
-  } else if (type.IsNested()) {
+    return;
+  }
+  const size_t start = out.size();
+  if (type.IsNested()) {
     AppendNested(source, index, type, level, out);
   } else {
-    const size_t start = out.size();
     AppendScalar(source.unified.data, index, type, out);
     const bool is_text = type.IsText() || type.Is(TypeKind::kVariant);
     if (is_text || type.Is(TypeKind::kBinary) || numbers_need_checks_) {
       Protect(start, level, is_text, out);
     }
+  }
+  // A table whose NULL is an empty field has chosen to make no difference between the two.
+  if (out.size() > start && std::string_view(out).substr(start) == syntax_.null_text) {
+    SetApartFromNull(start, type, out);
+  }
+}
+
+void CellEncoder::SetApartFromNull(size_t start, const Type& type, std::string& out) const {
+  const char first = out[start];
+  if (type.IsText() && syntax_.escape && first != syntax_.escape && first != 'n' && first != 'r') {
+    out.insert(start, 1, *syntax_.escape);
+  } else if (!allows_ambiguous_) {
+    throw Ambiguous(fmt::format("A value of {} would be written as {:?}, and so read back as NULL",
+                                type, syntax_.null_text));
   }
 }
 
@@ -154,6 +179,7 @@ void CellEncoder::AppendNested(const Source& source, idx_t index, const Type& ty
   }
   const auto list = At<duckdb::list_entry_t>(source.unified.data, index);
   const Source& items = source.children[0];
+  const size_t start = out.size();
   for (idx_t item = list.offset; item < list.offset + list.length; ++item) {
     if (item > list.offset) out += separator;
     if (type.Is(TypeKind::kArray)) {
@@ -161,9 +187,16 @@ void CellEncoder::AppendNested(const Source& source, idx_t index, const Type& ty
       continue;
     }
     const idx_t entry = items.unified.sel->get_index(item);
+    const duckdb::UnifiedVectorFormat& keys = items.children[0].unified;
+    if (!allows_ambiguous_ && !keys.validity.RowIsValid(keys.sel->get_index(entry))) {
+      throw Ambiguous("A map's entry with a NULL key could not be read back from text");
+    }
     Append(items.children[0], entry, type.child(0), inner, out);
     out += syntax_.separators[level + 1];
     Append(items.children[1], entry, type.child(1), inner, out);
+  }
+  if (list.length > 0 && out.size() == start && !allows_ambiguous_) {
+    throw Ambiguous("An array of one empty value would be read back from text as an empty array");
   }
 }
 

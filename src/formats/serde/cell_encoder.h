@@ -37,11 +37,14 @@ class CellEncoder {
                     std::string& out) const;
   // Escapes or refuses the special bytes in `out` from `start` on, which are one value at `level`.
   void Protect(size_t start, size_t level, bool can_escape, std::string& out) const;
+  // The same for a value that has the text of NULL.
+  void SetApartFromNull(size_t start, const Type& type, std::string& out) const;
 
   Schema columns_;
   DelimitedSyntax syntax_;
   std::vector<Source> sources_;
   std::vector<std::vector<Value>> json_values_;  // empty for a column not written as JSON
+  bool allows_ambiguous_;
   std::array<bool, 256> escaped_{};
   // For each byte, the first level of nesting at which a value that holds it is ambiguous.
   std::array<uint8_t, 256> ambiguous_from_{};

@@ -51,6 +51,10 @@ class CharsetDecoder final : public RowDecoder {
     decoder_->Read(request, rows, out);
   }
 
+  const RecordFault* FirstFault() const override {
+    return unconverted_ == nullptr ? decoder_->FirstFault() : nullptr;
+  }
+
  private:
   void Convert(const Records& records) {
     std::string text;

@@ -113,7 +113,8 @@ class OpenCsv final : public ValueSerDe {
   RecordParser Parser(const FormatOptions& options,
                       const std::vector<bool>& wanted) const override {
     return [syntax = CsvSyntax(options.properties), columns = options.declared, zone = options.zone,
-            wanted, field = std::string()](std::string_view record, Row& row) mutable {
+            wanted, field = std::string()](std::string_view record, Row& row,
+                                           std::string& /*fault*/) mutable {
       CsvLine line(record, syntax);
       for (size_t i = 0; line.NextField(field); ++i) {
         if (i >= row.size() || !wanted[i]) continue;

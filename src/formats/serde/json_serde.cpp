@@ -27,15 +27,17 @@ class JsonParser {
         zone_(options.zone),
         timestamp_formats_(options.properties),
         ignores_extra_(IsTrue(options.properties, "text.ignore.extra.fields", true)),
+        strict_(IsTrue(options.properties, kStrictText)),
         allows_empty_(IsTrue(options.properties, "text.null.empty.line")),
         stringifies_(IsTrue(options.properties, "json.stringify.complex.fields", true)) {}
 
-  void Parse(std::string_view record, Row& row) {
+  void Parse(std::string_view record, Row& row, std::string& fault) {
     if (record.empty() && allows_empty_) return;
     try {
       json::document document =
           parser_.iterate(record.data(), record.size(), record.size() + kBufferPadding);
       ReadFields(document.get_object(), columns_, &wanted_, row);
+      fault = std::exchange(fault_, {});
     } catch (const simdjson::simdjson_error& error) {
       throw Error(ErrorCode::kCorruptFile,
                   "The line {:.80?} is not a JSON object of the table's "
@@ -63,6 +65,10 @@ class JsonParser {
       if (!index && !ignores_extra_) {
         throw Error(ErrorCode::kSchemaMismatch, "The JSON key {:?} names no field", key);
       }
+      if (!index && strict_ && fault_.empty()) {
+        fault_ = fmt::format("key {:.60?}: the table has no such field.", key);
+      }
+      if (index && wanted != nullptr) column_ = *index;
       if (index && (wanted == nullptr || (*wanted)[*index])) {
         values[*index] = Read(member.value(), fields[*index].type);
       }
@@ -135,15 +141,32 @@ class JsonParser {
   }
 
   Value FromText(std::string_view text, const Type& type) {
+    bool exact = true;
+    Value value = Convert(text, type, exact);
+    if ((!exact || value.IsNull()) && !text.empty() && fault_.empty()) {
+      fault_ = DescribeUnparsed(columns_[column_].name, text, type);
+    }
+    return value;
+  }
+
+  Value Convert(std::string_view text, const Type& type, bool& exact) {
     if (type.IsInteger()) {
       if (const auto whole = ParseInteger(Trim(text))) {
-        return CastValue(Value::Integer(*whole), TypeKind::kBigInt, type, zone_);
+        Value value = CastValue(Value::Integer(*whole), TypeKind::kBigInt, type, zone_);
+        exact = value.integer() == *whole;
+        return value;
       }
     }
     if (type.IsInteger() || type.IsFloating()) {
-      return CastValue(Value::Real(ParseDouble(text).value_or(0)), TypeKind::kDouble, type, zone_);
+      const std::optional<double> real = ParseDouble(text);
+      Value value = CastValue(Value::Real(real.value_or(0)), TypeKind::kDouble, type, zone_);
+      exact = real && (type.IsFloating() || static_cast<double>(value.integer()) == *real);
+      return value;
     }
-    if (type.Is(TypeKind::kBoolean)) return Value::Boolean(!EqualsIgnoreCase(Trim(text), "false"));
+    if (type.Is(TypeKind::kBoolean)) {
+      exact = ParseBoolean(Trim(text)).has_value();
+      return Value::Boolean(!EqualsIgnoreCase(Trim(text), "false"));
+    }
     if (type.Is(TypeKind::kTimestamp) || type.Is(TypeKind::kInstant)) {
       const std::optional<Int128> timestamp = timestamp_formats_.Parse(text);
       return timestamp ? Value::Wide(*timestamp) : Value();
@@ -160,22 +183,55 @@ class JsonParser {
   TimeZone zone_;
   TimestampFormats timestamp_formats_;
   bool ignores_extra_;
+  bool strict_;
   bool allows_empty_;
   bool stringifies_;
   json::parser parser_;
+  size_t column_ = 0;  // that is being read
+  std::string fault_;
 };
+
+// JSON is Unicode, its keys cannot be null, and the reader knows no unions.
+void RefuseWhatJsonLoses(const Value& value, const Type& type) {
+  if (value.IsNull()) return;
+  const auto refuse = [](std::string_view what) {
+    throw Error(ErrorCode::kInvalidValue, "{} could not be read back from JSON", what)
+        .Remedy(
+            fmt::format("Use ORC, or SET {}=true to write it as Hive does.", kAllowAmbiguousText));
+  };
+  if (type.IsText() && !simdjson::validate_utf8(value.bytes()))
+    refuse("A string that is not UTF-8");
+  if (type.Is(TypeKind::kUnion)) refuse("A UNIONTYPE");
+  if (!type.IsNested()) return;
+  for (size_t i = 0; i < value.items().size(); ++i) {
+    const Value& item = value.items()[i];
+    if (!type.Is(TypeKind::kMap)) {
+      RefuseWhatJsonLoses(item, type.child(type.Is(TypeKind::kArray) ? 0 : i));
+      continue;
+    }
+    if (item.items()[0].IsNull()) refuse("A map's entry with a NULL key");
+    RefuseWhatJsonLoses(item.items()[0], type.child(0));
+    RefuseWhatJsonLoses(item.items()[1], type.child(1));
+  }
+}
 
 class Json final : public ValueSerDe {
   RecordParser Parser(const FormatOptions& options,
                       const std::vector<bool>& wanted) const override {
-    return [parser = std::make_shared<JsonParser>(options, wanted)](
-               std::string_view record, Row& row) { parser->Parse(record, row); };
+    return [parser = std::make_shared<JsonParser>(options, wanted)](std::string_view record,
+                                                                    Row& row, std::string& fault) {
+      parser->Parse(record, row, fault);
+    };
   }
 
   // An instant is written in UTC, as that is how it is read.
   RecordPrinter Printer(const FormatOptions& options) const override {
-    return [type = Type::Struct(options.declared)](const Row& row, std::string& out) {
-      AppendJson(Value::Items(row), type, TimeZone(), out);
+    return [type = Type::Struct(options.declared),
+            checks = !IsTrue(options.properties, kAllowAmbiguousText)](const Row& row,
+                                                                       std::string& out) {
+      const Value record = Value::Items(row);
+      if (checks) RefuseWhatJsonLoses(record, type);
+      AppendJson(record, type, TimeZone(), out);
     };
   }
 };

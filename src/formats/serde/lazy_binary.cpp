@@ -243,7 +243,7 @@ class LazyBinary final : public ValueSerDe {
  private:
   RecordParser Parser(const FormatOptions& options,
                       const std::vector<bool>& /*wanted*/) const override {
-    return [columns = options.declared](std::string_view record, Row& row) {
+    return [columns = options.declared](std::string_view record, Row& row, std::string& /*fault*/) {
       WritableInput input(record);
       row = ReadFields(input, columns);
     };

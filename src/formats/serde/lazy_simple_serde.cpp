@@ -34,14 +34,19 @@ class LazySimpleDecoder final : public RowDecoder {
       : columns_(options.declared),
         requests_(std::move(requests)),
         cell_decoder_(options),
-        delimiter_(std::move(delimiter)) {
+        delimiter_(std::move(delimiter)),
+        strict_(IsTrue(options.properties, kStrictText)),
+        width_(strict_ ? columns_.size() : 0) {
     for (const ColumnRequest& request : requests_) width_ = std::max(width_, request.column + 1);
   }
 
   void Start(const Records& records) override {
     records_ = &records;
     indexed_ = false;
+    fault_.reset();
   }
+
+  const RecordFault* FirstFault() const override { return fault_ ? &*fault_ : nullptr; }
 
   void Read(size_t request, Selection rows, Vector& out) override {
     if (!std::exchange(indexed_, true)) {
@@ -52,6 +57,7 @@ class LazySimpleDecoder final : public RowDecoder {
       } else {
         IndexDelimitedFields();
       }
+      CheckFieldCounts();
     }
     const size_t gap = std::max<size_t>(delimiter_.size(), 1);
     const size_t column = requests_[request].column;
@@ -68,9 +74,41 @@ class LazySimpleDecoder final : public RowDecoder {
     }
     cell_decoder_.Decode(cells_, columns_[column].type, requests_[request].type, records_->buffer,
                          out);
+    if (const auto& unparsed = cell_decoder_.unparsed()) {
+      const auto& items = records_->items;
+      const auto after = std::ranges::upper_bound(items, unparsed->text.data(), {}, &Cell::data);
+      NoteFault(after - items.begin() - 1,
+                DescribeUnparsed(columns_[column].name, unparsed->text, unparsed->type));
+    }
   }
 
  private:
+  void NoteFault(size_t record, std::string_view description) {
+    if (fault_ && fault_->record <= record) return;
+    const std::string delimiter =
+        delimiter_.empty() ? cell_decoder_.syntax().separators.substr(0, 1) : delimiter_;
+    fault_ = {record, fmt::format("{} The table's delimiter is {:?}.", description, delimiter)};
+  }
+
+  // Lines lack fields whenever a column has been added. One with no delimiter at all, though, most
+  // likely has another than the declared one, and only the first of a batch is looked at for that.
+  void CheckFieldCounts() {
+    const auto& items = records_->items;
+    for (size_t row = 0; row < (strict_ ? items.size() : std::min<size_t>(items.size(), 1));
+         ++row) {
+      const std::span ends(&field_ends_[row * width_], width_);
+      const size_t fields = 1 + (std::ranges::find(ends, items[row].size()) - ends.begin());
+      if (fields < width_ && (strict_ || (fields == 1 && !items[row].empty()))) {
+        return NoteFault(row, fmt::format("column {}: {:.60?} has no such field.",
+                                          columns_[fields].name, items[row]));
+      }
+      if (strict_ && fields > width_ && !cell_decoder_.syntax().last_field_takes_rest) {
+        return NoteFault(row, fmt::format("column {}: {:.60?} follows it.", columns_.back().name,
+                                          items[row].substr(ends.back())));
+      }
+    }
+  }
+
   // Fields that a record lacks all end where it does, and so begin past its end.
   void IndexFields() {
     const char separator = cell_decoder_.syntax().separators[0];
@@ -120,7 +158,9 @@ class LazySimpleDecoder final : public RowDecoder {
   std::vector<ColumnRequest> requests_;
   CellDecoder cell_decoder_;
   std::string delimiter_;
-  size_t width_ = 0;
+  bool strict_;
+  size_t width_;
+  std::optional<RecordFault> fault_;
   const Records* records_ = nullptr;
   bool indexed_ = false;
   std::vector<uint32_t> field_ends_;  // `width_` per record, counted from its start

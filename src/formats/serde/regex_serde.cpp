@@ -35,12 +35,19 @@ class RegexRows final : public ValueSerDe {
       }
     }
     return [regex = std::move(regex), columns = options.declared, zone = options.zone, wanted](
-               std::string_view record, Row& row) {
+               std::string_view record, Row& row, std::string& fault) {
       regex->Start(record);
-      if (!regex->Find()) return;
+      if (!regex->Find()) {
+        fault = fmt::format("all columns: {:.60?} does not match input.regex.", record);
+        return;
+      }
       for (int64_t i = 0; i < std::ssize(row); ++i) {
         const auto group = wanted[i] ? regex->Group(i + 1) : std::nullopt;
-        if (group) row[i] = FromGroup(*group, columns[i].type, zone);
+        if (!group) continue;
+        row[i] = FromGroup(*group, columns[i].type, zone);
+        if (row[i].IsNull() && !group->empty() && fault.empty()) {
+          fault = DescribeUnparsed(columns[i].name, *group, columns[i].type);
+        }
       }
     };
   }

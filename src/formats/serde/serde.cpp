@@ -1,8 +1,16 @@
 #include "formats/serde/serde.h"
 
 #include "common/error.h"
+#include "types/utf8.h"
 
 namespace skep {
+
+std::string DescribeUnparsed(std::string_view column, std::string_view text, const Type& type) {
+  constexpr size_t kShownCharacters = 60;
+  const std::string_view shown = Utf8Prefix(text, kShownCharacters);
+  return fmt::format("column {}: {:?}{} is not a valid {}.", column, shown,
+                     shown.size() < text.size() ? "..." : "", ToUpper(type.ToString()));
+}
 
 Records CopyRecords(std::string_view text, std::span<const size_t> ends) {
   if (text.size() > kMaxRecordBytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,12 @@ struct Records {
 // The records that end at the given offsets of `text`.
 Records CopyRecords(std::string_view text, std::span<const size_t> ends);
 
+// A record that does not hold what the table declares, though Hive reads it without complaint.
+struct RecordFault {
+  size_t record = 0;        // among those given to RowDecoder::Start
+  std::string description;  // a sentence that follows the record's place
+};
+
 // For one thread.
 class RowDecoder {
  public:
@@ -32,6 +39,8 @@ class RowDecoder {
   virtual void Start(const Records& records) = 0;
   // As BatchReader::Read.
   virtual void Read(size_t request, Selection rows, duckdb::Vector& out) = 0;
+  // The earliest that Read has met since Start.
+  virtual const RecordFault* FirstFault() const { return nullptr; }
 };
 
 // For one thread.
@@ -67,5 +76,11 @@ const SerDe& LazyBinarySerDe();
 // A value that holds one of the table's separators or a line break cannot be read back, so writing
 // it is an error unless this property is true. Hive writes it anyway.
 inline constexpr std::string_view kAllowAmbiguousText = "skep.text.allow.ambiguous";
+
+// If this property is true, a RecordFault in a text file is an error, and a line with too many or
+// too few fields, or with an unknown JSON key, is one too.
+inline constexpr std::string_view kStrictText = "skep.text.strict";
+
+std::string DescribeUnparsed(std::string_view column, std::string_view text, const Type& type);
 
 }  // namespace skep

@@ -41,7 +41,10 @@ class ValueDecoder final : public RowDecoder {
     records_ = &records;
     rows_.resize(records.items.size());
     for (Row& row : rows_) row.clear();
+    fault_.reset();
   }
+
+  const RecordFault* FirstFault() const override { return fault_ ? &*fault_ : nullptr; }
 
   void Read(size_t request, Selection rows, Vector& out) override {
     const size_t column = requests_[request].column;
@@ -50,7 +53,9 @@ class ValueDecoder final : public RowDecoder {
       Row& row = rows_[rows[i]];
       if (row.empty()) {
         row.resize(columns_.size());
-        parser_(records_->items[rows[i]], row);
+        std::string fault;
+        parser_(records_->items[rows[i]], row, fault);
+        if (!fault.empty() && !fault_) fault_ = {rows[i], std::move(fault)};
       }
       values_.push_back(row[column]);
     }
@@ -64,6 +69,7 @@ class ValueDecoder final : public RowDecoder {
   const Records* records_ = nullptr;
   std::vector<Row> rows_;  // empty until parsed
   std::vector<Value> values_;
+  std::optional<RecordFault> fault_;
 };
 
 class ValueEncoder final : public RowEncoder {

@@ -14,8 +14,9 @@ namespace skep {
 // A SerDe that works on one whole record at a time.
 class ValueSerDe : public SerDe {
  public:
-  // Both are for one thread. A parser's row has all declared columns, and starts as NULLs.
-  using RecordParser = std::function<void(std::string_view record, Row& row)>;
+  // Both are for one thread. A parser's row has all declared columns, and starts as NULLs. It
+  // may set `fault`, as RecordFault::description.
+  using RecordParser = std::function<void(std::string_view record, Row& row, std::string& fault)>;
   using RecordPrinter = std::function<void(const Row& row, std::string& out)>;
 
   std::unique_ptr<RowDecoder> Decoder(const FormatOptions& options,

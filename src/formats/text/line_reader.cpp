@@ -13,7 +13,6 @@ namespace {
 
 // Small enough to stay in a core's cache from the read until its last column is parsed.
 constexpr size_t kBlockBytes = size_t{256} << 10;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 }  // namespace
 

@@ -10,6 +10,8 @@
 
 namespace skep {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
 // Cuts a stream into lines as Hadoop's LineRecordReader does: LF, CR and CRLF each end one, the
 // last needs no end, and a UTF-8 byte order mark before the first is dropped.
 class LineReader {

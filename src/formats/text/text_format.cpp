@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "common/error.h"
+#include "common/properties.h"
 #include "formats/row_file.h"
 #include "formats/text/line_reader.h"
 #include "types/number_text.h"
@@ -34,38 +35,87 @@ struct LineLayout {
   int64_t footer_lines;
 };
 
+// Where the lines of one file are.
+struct TextFile {
+  LineReader Lines(size_t section) const {
+    LineReader::Options range{.delimiter = layout.delimiter, .starts_within_line = section > 0};
+    if (splittable) range.last_start = kSectionBytes;
+    const int64_t offset = static_cast<int64_t>(section) * kSectionBytes;
+    return {Decompressing(codec, std::make_unique<FileSource>(input, offset)), std::move(range)};
+  }
+
+  // Counts from 1, and has to read all sections before.
+  int64_t LineNumber(size_t section, int64_t row) const {
+    int64_t before = section == 0 ? layout.header_lines : 0;
+    for (size_t earlier = 0; earlier < section; ++earlier) before += Lines(earlier).Skip(kAllLines);
+    return before + row + 1;
+  }
+
+  std::shared_ptr<const InputFile> input;
+  LineLayout layout;
+  HadoopCodec codec;
+  bool splittable = false;
+};
+
 class TextBatchReader final : public BatchReader {
  public:
-  TextBatchReader(LineReader lines, int64_t start, int64_t max_rows,
+  TextBatchReader(const TextFile& file, size_t section, bool strict,
                   std::unique_ptr<RowDecoder> decoder)
-      : lines_(std::move(lines)),
-        start_(start),
-        max_rows_(max_rows),
-        decoder_(std::move(decoder)) {}
+      : file_(file),
+        section_(section),
+        strict_(strict),
+        lines_(file.Lines(section)),
+        decoder_(std::move(decoder)) {
+    const LineLayout& layout = file.layout;
+    if (layout.footer_lines > 0) {
+      max_rows_ = file.Lines(section).Skip(kAllLines) - layout.header_lines - layout.footer_lines;
+    }
+    if (section == 0) lines_.Skip(layout.header_lines);
+  }
 
   Batch Next() override {
-    if (next_row_ >= max_rows_) return {};
-    const Records& records = lines_.Next(std::min<int64_t>(kBatchRows, max_rows_ - next_row_));
+    batch_ = {.first_row = batch_.first_row + static_cast<int64_t>(batch_.rows)};
+    if (batch_.first_row >= max_rows_) return batch_;
+    const Records& records =
+        lines_.Next(std::min<int64_t>(kBatchRows, max_rows_ - batch_.first_row));
     decoder_->Start(records);
-    const Batch batch{.first_row = next_row_, .rows = records.items.size()};
-    next_row_ += std::ssize(records.items);
-    return batch;
+    batch_.rows = records.items.size();
+    return batch_;
   }
 
   void Read(size_t request, Selection rows, Vector& out) override {
     decoder_->Read(request, rows, out);
+    const RecordFault* fault = decoder_->FirstFault();
+    if (fault == nullptr) return;
+    const int64_t row = batch_.first_row + static_cast<int64_t>(fault->record);
+    if (strict_) {
+      throw Error(ErrorCode::kInvalidValue, "Line {}, {}", file_.LineNumber(section_, row),
+                  fault->description);
+    }
+    if (row >= unparsed_row_) return;
+    unparsed_row_ = row;
+    describe_unparsed_ = [file = file_, section = section_, row, what = fault->description] {
+      return fmt::format("A field could not be read, first in {}, line {}, {}", file.input->path(),
+                         file.LineNumber(section, row), what);
+    };
   }
 
   std::optional<int64_t> ByteOffset(size_t row) const override {
-    return start_ + lines_.OffsetOf(row);
+    return (static_cast<int64_t>(section_) * kSectionBytes) + lines_.OffsetOf(row);
   }
 
+  std::function<std::string()> UnparsedField() const override { return describe_unparsed_; }
+
  private:
+  const TextFile& file_;
+  size_t section_;
+  bool strict_;
   LineReader lines_;
-  int64_t start_;  // of the lines' stream, in the file
-  int64_t max_rows_;
   std::unique_ptr<RowDecoder> decoder_;
-  int64_t next_row_ = 0;
+  int64_t max_rows_ = kAllLines;
+  Batch batch_;
+  int64_t unparsed_row_ = kAllLines;
+  std::function<std::string()> describe_unparsed_;
 };
 
 class TextReader final : public RowFileReader {
@@ -74,42 +124,27 @@ class TextReader final : public RowFileReader {
              const SerDe& serde)
       : RowFileReader(std::move(input), options),
         serde_(serde),
-        layout_(options.properties),
-        codec_(CodecOfPath(file()->path())) {
-    splittable_ = codec_ == HadoopCodec::kNone && layout_.delimiter.empty() &&
-                  layout_.footer_lines == 0 && file()->size() > kSectionBytes;
+        text_{file(), LineLayout(options.properties), CodecOfPath(file()->path())} {
+    const LineLayout& layout = text_.layout;
+    text_.splittable = text_.codec == HadoopCodec::kNone && layout.delimiter.empty() &&
+                       layout.footer_lines == 0 && file()->size() > kSectionBytes;
     // Only the first section skips the header, so it must hold all of it.
-    if (splittable_ && layout_.header_lines > 0) {
-      splittable_ = Lines(0).Skip(layout_.header_lines) == layout_.header_lines;
+    if (text_.splittable && layout.header_lines > 0) {
+      text_.splittable = text_.Lines(0).Skip(layout.header_lines) == layout.header_lines;
     }
-    DivideIntoSections(splittable_);
+    DivideIntoSections(text_.splittable);
   }
 
   std::unique_ptr<BatchReader> Read(size_t section,
                                     std::vector<ColumnRequest> requests) const override {
-    int64_t max_rows = kAllLines;
-    if (layout_.footer_lines > 0) {
-      max_rows = Lines(section).Skip(kAllLines) - layout_.header_lines - layout_.footer_lines;
-    }
-    LineReader lines = Lines(section);
-    if (section == 0) lines.Skip(layout_.header_lines);
-    return std::make_unique<TextBatchReader>(
-        std::move(lines), static_cast<int64_t>(section) * kSectionBytes, max_rows,
-        serde_.Decoder(options(), std::move(requests)));
+    return std::make_unique<TextBatchReader>(text_, section,
+                                             IsTrue(options().properties, kStrictText),
+                                             serde_.Decoder(options(), std::move(requests)));
   }
 
  private:
-  LineReader Lines(size_t section) const {
-    LineReader::Options range{.delimiter = layout_.delimiter, .starts_within_line = section > 0};
-    if (splittable_) range.last_start = kSectionBytes;
-    const int64_t offset = static_cast<int64_t>(section) * kSectionBytes;
-    return {Decompressing(codec_, std::make_unique<FileSource>(file(), offset)), std::move(range)};
-  }
-
   const SerDe& serde_;
-  LineLayout layout_;
-  HadoopCodec codec_;
-  bool splittable_ = false;
+  TextFile text_;
 };
 
 class TextWriter final : public ChunkWriter {
@@ -130,6 +165,8 @@ class TextWriter final : public ChunkWriter {
     for (size_t row = 0, rows = chunk.size(); row < rows; ++row) {
       const size_t start = text_.size();
       encoder_->AppendRecord(row, text_);
+      // Readers drop a byte order mark that starts the file, so a value's own needs one before it.
+      if (is_empty_ && text_.starts_with(kByteOrderMark)) text_.insert(0, kByteOrderMark);
       if (!layout_.delimiter.empty() && text_.find(line_end_, start) != std::string::npos) {
         throw Error(ErrorCode::kInvalidValue, "A row holds the record delimiter {:?}", line_end_);
       }
@@ -148,6 +185,7 @@ class TextWriter final : public ChunkWriter {
   static constexpr size_t kFlushBytes = size_t{1} << 20;
 
   void EndLine() {
+    is_empty_ = false;
     text_ += line_end_;
     if (text_.size() >= kFlushBytes) Flush();
   }
@@ -167,6 +205,7 @@ class TextWriter final : public ChunkWriter {
   std::string line_end_;
   std::unique_ptr<RowEncoder> encoder_;
   std::string text_;
+  bool is_empty_ = true;
 };
 
 using TextFileFormat = ContainerFormat<TextReader, TextWriter, SerDe>;

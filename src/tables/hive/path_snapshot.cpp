@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "common/error.h"
+#include "formats/detected/detected_files.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
@@ -45,6 +46,19 @@ class PathSnapshot final : public Snapshot {
   std::vector<size_t> partition_columns_;
   std::vector<Split> splits_;
 };
+
+std::vector<FileStatus> FilesWithData(std::string_view root) {
+  if (!FileSystem::For(root).Stat(root)) {
+    throw Error(ErrorCode::kFileNotFound, "{} does not exist", root);
+  }
+  std::vector<FileStatus> files = ListDataFiles(root);
+  RefuseVersionedFiles(root, files);
+  std::erase_if(files, [](const FileStatus& file) { return file.size == 0; });
+  if (files.empty()) {
+    throw Error(ErrorCode::kCorruptFile, "{} is empty, or has no file with columns", root);
+  }
+  return files;
+}
 
 }  // namespace
 
@@ -90,17 +104,13 @@ std::shared_ptr<const Snapshot> PartitionByFolders(std::string_view root, std::v
 std::shared_ptr<const Snapshot> OpenFiles(std::string_view root, const FileFormat& format,
                                           const Settings& settings) {
   FileSystem& file_system = FileSystem::For(root);
-  if (!file_system.Stat(root)) throw Error(ErrorCode::kFileNotFound, "{} does not exist", root);
-  std::vector<FileStatus> files = ListDataFiles(root);
-  RefuseVersionedFiles(root, files);
   // The first file's types are nobody's declaration, so another file's values are never cut to fit.
   FileLayout layout{
       .format = &format,
       .options = {.properties = settings.all(), .zone = TimeZone::OfSession(settings)},
       .strict_types = true};
   std::vector<Split> splits;
-  for (FileStatus& file : files) {
-    if (file.size == 0) continue;
+  for (FileStatus& file : FilesWithData(root)) {
     try {
       if (layout.stored.empty()) {
         layout.stored = format.Open(file_system.Open(file.path), layout.options)->schema();
@@ -112,9 +122,26 @@ std::shared_ptr<const Snapshot> OpenFiles(std::string_view root, const FileForma
     splits.push_back({.file = std::move(file)});
   }
   if (layout.stored.empty()) {
-    throw Error(ErrorCode::kCorruptFile, "{} is empty, or has no file with columns", root);
+    throw Error(ErrorCode::kCorruptFile, "{} has no file with columns", root);
   }
   return PartitionByFolders(root, std::move(splits), std::move(layout), settings);
+}
+
+std::shared_ptr<const Snapshot> OpenDetectedFiles(std::string_view kind, std::string_view root,
+                                                  const Settings& settings) {
+  std::vector<std::string> paths;
+  std::vector<Split> splits;
+  for (FileStatus& file : FilesWithData(root)) {
+    paths.push_back(file.path);
+    splits.push_back({.file = std::move(file)});
+  }
+  DetectedFiles detected = kind == "csv" ? DetectCsv(paths, settings) : DetectJson(paths, settings);
+  FileLayout layout{.format = detected.format.get(), .stored = std::move(detected.columns)};
+  const auto snapshot = PartitionByFolders(root, std::move(splits), std::move(layout), settings);
+  // The snapshot keeps its format alive.
+  return {std::make_shared<std::pair<decltype(detected.format), decltype(snapshot)>>(
+              std::move(detected.format), snapshot),
+          snapshot.get()};
 }
 
 }  // namespace skep

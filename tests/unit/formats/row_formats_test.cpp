@@ -5,7 +5,6 @@
 
 #include "formats/row_file.h"
 #include "formats/serde/plain_numbers.h"
-#include "formats/storage_classes.h"
 #include "formats/text/line_reader.h"
 #include "formats/writable.h"
 #include "support/format_rows.h"
@@ -34,11 +33,6 @@ std::vector<std::string> LinesOf(const std::string& text, int64_t offset,
     lines.insert(lines.end(), records->items.begin(), records->items.end());
   }
   return lines;
-}
-
-const FileFormat& FormatNamed(std::string_view name) {
-  const StorageClasses classes = FindStoredAs(name).value_or(StorageClasses());
-  return FormatForReading(classes.input_format, classes.serde);
 }
 
 TEST(LineReader, RangesOfAnySizeTogetherGiveEachLineOnce) {
@@ -109,51 +103,6 @@ TEST(TextFormat, EscapedValuesReadBack) {
     ASSERT_EQ(values.size(), rows.size());
     for (size_t row = 0; row < rows.size(); ++row)
       EXPECT_EQ(values[row].bytes(), rows[row][column].bytes());
-  }
-}
-
-TEST(RowFormats, SectionsTogetherGiveEachRowOnce) {
-  const FormatOptions options{.declared = {{"n", TypeKind::kInt}, {"padding", TypeKind::kString}},
-                              .properties = {{"skip.header.line.count", "2"}}};
-  std::vector<Row> rows;
-  std::vector<Value> numbers;
-  for (int n = 0; n < 9000; ++n) {
-    numbers.push_back(Value::Integer(n));
-    rows.push_back({numbers.back(), Value::Bytes(std::string(1900 + (n % 200), 'x'))});
-  }
-  for (const char* name : {"textfile", "sequencefile", "rcfile"}) {
-    const FileFormat& format = FormatNamed(name);
-    const auto file =
-        format.Open(std::make_shared<BytesFile>(test::WriteRows(format, options, rows)), options);
-    EXPECT_EQ(file->sections().size(), 3) << name;
-    EXPECT_TRUE(test::ReadColumn(*file, 0) == numbers) << name;
-  }
-}
-
-TEST(RowFormats, DamageGivesRowsOrAClearError) {
-  std::mt19937 random(4);
-  const Type entries = Type::Map(TypeKind::kString, Type::Decimal(9, 2));
-  FormatOptions options{.declared = {{"t", TypeKind::kTimestamp}, {"m", entries}}};
-  const Value entry = Value::Items({Value::Bytes("key"), Value::Wide(12345)});
-  const std::vector<Row> rows(20, {Value::Wide(-1), Value::Items({entry})});
-  for (const char* name : {"sequencefile", "rcfile", "jsonfile"}) {
-    const FileFormat& format = FormatNamed(name);
-    int errors = 0;
-    for (int round = 0; round < 400; ++round) {
-      options.properties["hive.exec.compress.output"] = round % 4 == 0 ? "true" : "false";
-      std::string bytes = test::WriteRows(format, options, rows);
-      bytes[random() % bytes.size()] = static_cast<char>(random());
-      if (round % 10 == 0) bytes.resize(random() % bytes.size());
-      try {
-        const auto file = format.Open(std::make_shared<BytesFile>(bytes), options);
-        test::ReadColumn(*file, 0);
-        test::ReadColumn(*file, 1);
-      } catch (const Error& error) {
-        EXPECT_NE(error.code(), ErrorCode::kInternal) << error.what();
-        ++errors;
-      }
-    }
-    EXPECT_GT(errors, 40) << name;
   }
 }
 

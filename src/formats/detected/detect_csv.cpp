@@ -1,0 +1,180 @@
+#include "common/error.h"
+#include "common/parallel.h"
+#include "formats/detected/column_conversion.h"
+#include "formats/detected/detected_files.h"
+#include "formats/detected/detected_format.h"
+
+namespace skep::detected {
+namespace {
+
+constexpr auto kOptionNames = std::to_array<std::string_view>(
+    {"all_varchar", "comment", "dateformat", "decimal_separator", "delim", "encoding", "escape",
+     "header", "null_padding", "nullstr", "quote", "sample_size", "skip", "strict_mode",
+     "thousands", "timestampformat"});
+
+// What sniff_csv says of a file.
+struct Dialect {
+  Options options;
+  int64_t skipped_lines = 0;
+  bool has_header = false;
+  Schema columns;
+  std::string date_format;
+  std::string timestamp_format;
+};
+
+Type TypeNamed(const std::string& name) {
+  return HiveType(duckdb::TransformStringToLogicalTypeId(name));
+}
+
+Dialect Sniff(const ReaderDatabase& database, const std::string& path, const Options& options) {
+  enum Column : uint8_t {
+    kDelimiter,
+    kQuote,
+    kEscape,
+    kSkip,
+    kHeader,
+    kColumns,
+    kDate,
+    kTimestamp
+  };
+  constexpr auto kPositions = std::to_array<size_t>({0, 1, 2, 5, 6, 7, 8, 9});
+  const auto rows = database.Run({"sniff_csv", duckdb::Value(path), options}, kPositions);
+  const auto row = rows->Next();
+  if (!row) throw Error(ErrorCode::kCorruptFile, "No columns were found");
+  const auto text = [&](Column column) {
+    const duckdb::Value value = row->GetValue(column, 0);
+    return value.IsNull() || value.ToString() == "(empty)" ? "" : value.ToString();
+  };
+  Dialect dialect{.options = options,
+                  .skipped_lines = row->GetValue(kSkip, 0).GetValue<int64_t>(),
+                  .has_header = row->GetValue(kHeader, 0).GetValue<bool>(),
+                  .date_format = text(kDate),
+                  .timestamp_format = text(kTimestamp)};
+  dialect.options["auto_detect"] = duckdb::Value::BOOLEAN(false);
+  dialect.options["delim"] = text(kDelimiter);
+  dialect.options["quote"] = text(kQuote);
+  dialect.options["escape"] = text(kEscape);
+  dialect.options["skip"] = duckdb::Value::BIGINT(dialect.skipped_lines);
+  dialect.options["header"] = duckdb::Value::BOOLEAN(dialect.has_header);
+  const duckdb::Value columns = row->GetValue(kColumns, 0);
+  for (const duckdb::Value& column : duckdb::ListValue::GetChildren(columns)) {
+    const auto& name_and_type = duckdb::StructValue::GetChildren(column);
+    dialect.columns.push_back(
+        {name_and_type[0].ToString(), TypeNamed(name_and_type[1].ToString())});
+  }
+  return dialect;
+}
+
+// DuckDB takes 01/02/2024 for the first of February, and 01/02/03 for some day too. Such columns
+// stay STRING, unless another of the file's values rules out the other order.
+void KeepAmbiguousAsText(const ReaderDatabase& database, const std::string& path, Options options,
+                         TypeKind kind, Dialect& dialect) {
+  const bool is_date = kind == TypeKind::kDate;
+  const duckdb::Identifier option = is_date ? "dateformat" : "timestampformat";
+  std::string format = is_date ? dialect.date_format : dialect.timestamp_format;
+  if (options.contains(option) || format.empty() || format.starts_with("%Y")) return;
+  const auto is_kind = [&](const Field& column) { return column.type.Is(kind); };
+  const size_t day = format.find("%d");
+  const size_t month = format.find("%m");
+  if (format.find("%Y") != std::string::npos && std::max(day, month) != std::string::npos) {
+    std::swap(format[day + 1], format[month + 1]);
+    options[option] = format;
+    if (std::ranges::count_if(Sniff(database, path, options).columns, is_kind) <
+        std::ranges::count_if(dialect.columns, is_kind)) {
+      return;
+    }
+  }
+  for (Field& column : dialect.columns) {
+    if (is_kind(column)) column.type = TypeKind::kString;
+  }
+}
+
+// Where lines have different numbers of fields, DuckDB would sooner drop the first ones, or take
+// each line as one field, than fail.
+void RefuseRaggedLines(const Dialect& dialect, const Options& given) {
+  const bool drops_rows =
+      dialect.skipped_lines > 0 && !dialect.has_header && !given.contains("skip");
+  const bool is_unsplit = dialect.columns.size() == 1 && !given.contains("delim") &&
+                          dialect.columns[0].name.find_first_of(",;|\t") != std::string::npos;
+  if (drops_rows || is_unsplit) {
+    throw Error(ErrorCode::kCorruptFile, "The lines do not all have the same number of fields")
+        .Remedy(
+            "SET csv.null_padding=true fills short lines with NULL, csv.skip skips leading lines, "
+            "and csv.delim names the delimiter.");
+  }
+}
+
+FilePlan PlanFile(const ReaderDatabase& database, const std::string& path, const Options& options) {
+  Dialect dialect = Sniff(database, path, options);
+  RefuseRaggedLines(dialect, options);
+  KeepAmbiguousAsText(database, path, options, TypeKind::kDate, dialect);
+  KeepAmbiguousAsText(database, path, options, TypeKind::kTimestamp, dialect);
+  FilePlan plan{.call = {"read_csv", duckdb::Value(path), std::move(dialect.options)},
+                .columns = std::move(dialect.columns)};
+  for (const Field& column : plan.columns) {
+    plan.temporal_formats.push_back(column.type.Is(TypeKind::kDate) ? dialect.date_format
+                                                                    : dialect.timestamp_format);
+  }
+  if (dialect.skipped_lines > 0 && !options.contains("skip")) {
+    plan.warning = fmt::format(
+        "Line {} of {} was taken as its header, and the lines above it were skipped. SET csv.skip "
+        "to choose.",
+        dialect.skipped_lines + 1, path);
+  }
+  return plan;
+}
+
+Type CommonType(const Type& left, const Type& right) {
+  const auto is_wall_clock = [](const Type& type) {
+    return type.Is(TypeKind::kDate) || type.Is(TypeKind::kTimestamp);
+  };
+  const bool widens = left == right || (left.IsNumeric() && right.IsNumeric()) ||
+                      (is_wall_clock(left) && is_wall_clock(right));
+  if (!widens) return TypeKind::kString;
+  return left.kind() > right.kind() ? left : right;
+}
+
+// Gives the files' columns of one name one type.
+Schema MergeColumns(std::span<FilePlan> plans) {
+  Schema merged;
+  std::map<std::string, size_t> positions;
+  for (const FilePlan& plan : plans) {
+    for (const Field& column : plan.columns) {
+      const auto [entry, is_new] = positions.emplace(ToLower(column.name), merged.size());
+      if (is_new) merged.push_back(column);
+      merged[entry->second].type = CommonType(merged[entry->second].type, column.type);
+    }
+  }
+  for (FilePlan& plan : plans) {
+    for (Field& column : plan.columns) column.type = merged[positions[ToLower(column.name)]].type;
+  }
+  return merged;
+}
+
+}  // namespace
+}  // namespace skep::detected
+
+skep::DetectedFiles skep::DetectCsv(const std::vector<std::string>& paths,
+                                    const Settings& settings) {
+  // Left to itself, DuckDB may take rows that start with # for comments.
+  detected::Options options{{"sample_size", duckdb::Value::BIGINT(-1)}, {"comment", ""}};
+  detected::AddUserOptions(settings, "csv.", detected::kOptionNames, options);
+  auto database = std::make_unique<detected::ReaderDatabase>(
+      paths, settings,
+      "Settings such as csv.encoding (utf-16 or latin-1), csv.delim, csv.null_padding and "
+      "csv.strict_mode=false say how to read it.");
+  std::vector<detected::FilePlan> plans(paths.size());
+  ParallelFor(paths.size(), [&](size_t i) {
+    try {
+      plans[i] = detected::PlanFile(*database, paths[i], options);
+    } catch (Error& error) {
+      error.In("file " + paths[i]);
+      throw;
+    }
+  });
+  Schema columns = detected::MergeColumns(plans);
+  std::map<std::string, detected::FilePlan> by_path;
+  for (size_t i = 0; i < paths.size(); ++i) by_path.emplace(paths[i], std::move(plans[i]));
+  return {std::move(columns), detected::MakeFormat(std::move(database), std::move(by_path),
+                                                   TimeZone::OfSession(settings))};
+}

@@ -4,8 +4,8 @@
 
 #include "analyzer/clauses.h"
 #include "analyzer/expression_analyzer.h"
-#include "plan/scan.h"
 #include "formats/avro/table_schema.h"
+#include "plan/scan.h"
 #include "sql/parse.h"
 #include "tables/delta/change_feed.h"
 #include "tables/delta/delta_snapshot.h"

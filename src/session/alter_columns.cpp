@@ -1,8 +1,8 @@
 // The actions of ALTER TABLE on columns. None of them rewrites a file.
 #include <algorithm>
 
-#include "formats/orc/column_matching.h"
 #include "formats/avro/table_schema.h"
+#include "formats/orc/column_matching.h"
 #include "formats/storage_classes.h"
 #include "session/alteration.h"
 #include "session/definitions.h"

@@ -1,3 +1,4 @@
+#include "formats/avro/table_schema.h"
 #include "formats/storage_classes.h"
 #include "fs/file_system.h"
 #include "session/definitions.h"
@@ -45,11 +46,8 @@ void CopyFileColumns(const sql::CreateTable& create, Table& table, const Context
                 ToUpper(format));
   }
   const auto files = OpenPath(format, *create.like_file, context.settings);
-  for (const Field& column :
-       std::span(files->schema())
-           .first(files->schema().size() - files->partition_columns().size())) {
-    table.storage.columns.push_back({ToLower(column.name), column.type, column.comment});
-  }
+  table.storage.columns = WithLowerCaseNames(
+      std::span(files->schema()).first(files->schema().size() - files->partition_columns().size()));
   // Hive gives the default format, in which the files at a LOCATION would be misread.
   if (create.storage.location && !create.storage.row_format) {
     Storage storage = StorageOfFormat(format, context.settings);

@@ -27,6 +27,7 @@ void IsLocalFolder(std::string_view key, const Settings& settings) {
 
 constexpr std::pair<std::string_view, Check> kChecks[] = {
     {"hive.local.time.zone", [](auto, const auto& settings) { TimeZone::OfSession(settings); }},
+    {"skep.avro.allow.truncation", IsBoolean},
     {"skep.cache.size", IsSize},
     {"skep.delta.partition.time.zone", IsZone},
     {"skep.explain.operators", IsBoolean},
@@ -34,6 +35,7 @@ constexpr std::pair<std::string_view, Check> kChecks[] = {
     {"skep.memory.limit", [](auto, const auto& settings) { MemoryLimit(settings); }},
     {"skep.spill.directory", IsLocalFolder},
     {"skep.text.allow.ambiguous", IsBoolean},
+    {"skep.text.strict", IsBoolean},
     {"skep.threads", [](auto, const auto& settings) { ThreadCount(settings); }},
 };
 

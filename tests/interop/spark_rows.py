@@ -23,7 +23,9 @@ def main() -> None:
             "spark.ui.showConsoleProgress": "false",
         }
         spark = SparkSession.Builder().config(map=settings).getOrCreate()
-        options = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
+        options = (
+            "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
+        )
         for query in sys.argv[1:]:
             rows = spark.sql(f"SELECT to_json(struct(*), {options}) FROM ({query})").collect()
             print(f"[{','.join(row[0] for row in rows)}]")

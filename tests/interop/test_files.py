@@ -145,7 +145,9 @@ def all_codecs(both):
         statements = ["SET hive.exec.compress.output=true"]
         for number, codecs in enumerate(CODECS):
             statements += [f"SET {key}{codec}" for key, codec in zip(keys, codecs, strict=True)]
-            branches = [f"INSERT INTO {writer}_packed_{name} SELECT id, {number}" for name in FORMATS]
+            branches = [
+                f"INSERT INTO {writer}_packed_{name} SELECT id, {number}" for name in FORMATS
+            ]
             statements.append(f"FROM typed {' '.join(branches)}")
         try:
             both.run(writer, *statements)
@@ -158,7 +160,9 @@ def all_codecs(both):
 @pytest.mark.parametrize("writer", WRITERS)
 @pytest.mark.parametrize("storage", FORMATS)
 def test_every_codec(all_codecs, storage, writer):
-    expected = sorted(f"{key}\t{codec}" for key in [*"1234", "NULL"] for codec in range(len(CODECS)))
+    expected = sorted(
+        f"{key}\t{codec}" for key in [*"1234", "NULL"] for codec in range(len(CODECS))
+    )
     query = f"SELECT * FROM {writer}_packed_{storage}"
     assert all_codecs.skep(query) == [expected]
     assert all_codecs.hive(query) == [expected]

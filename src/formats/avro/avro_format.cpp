@@ -94,6 +94,7 @@ class AvroBatchReader final : public BatchReader {
       const size_t before = records_.left();
       walker.TakeRecords(record_, count, next_cells_, records_);
       bytes += before - records_.left();
+      std::fill_n(&offsets_[batch.rows], count, block_offset_);
       batch.rows += count;
       records_left_ -= count;
       if (records_left_ == 0 && records_.left() > 0) {
@@ -116,6 +117,8 @@ class AvroBatchReader final : public BatchReader {
     field.decode(selected, out);
   }
 
+  std::optional<int64_t> ByteOffset(size_t row) const override { return offsets_[row]; }
+
  private:
   struct Memory {
     Schemas schemas;
@@ -124,6 +127,7 @@ class AvroBatchReader final : public BatchReader {
 
   bool NextBlock() {
     if (!has_blocks_) return false;
+    block_offset_ = file_.position();
     records_left_ = TakeSize(file_);
     // Blocks are mostly of one size, give or take a record.
     block_ = DecompressBlock(codec_, file_.Take(TakeSize(file_)), block_.size + (block_.size / 4));
@@ -146,8 +150,10 @@ class AvroBatchReader final : public BatchReader {
   std::vector<std::vector<Cell>> cells_;  // by the writer's field; empty if it is not requested
   std::vector<Cell*> next_cells_;
   std::array<Cell, kBatchRows> selected_;
+  std::array<int64_t, kBatchRows> offsets_{};  // of each row's block
   bool has_blocks_;
   Block block_;
+  int64_t block_offset_ = 0;
   Input records_{{}};
   size_t records_left_ = 0;
   int64_t next_row_ = 0;

@@ -148,6 +148,16 @@ std::shared_ptr<const avro_format::RecordSchema> avro_format::TableSchema(
   return std::make_shared<RecordSchema>(SchemaText(columns, properties), LogicalTypes::kHive);
 }
 
+Schema WithLowerCaseNames(std::span<const Field> fields) {
+  Schema lowered;
+  for (const auto& [name, type, comment, id] : fields) {
+    lowered.push_back(
+        {ToLower(name),
+         type.IsNested() ? type.WithChildren(WithLowerCaseNames(type.children())) : type, comment});
+  }
+  return lowered;
+}
+
 bool HasOwnAvroSchema(const Table& table) {
   return table.storage.serde == kAvroSerDe && NamesSchema(PropertiesOf(table));
 }
@@ -159,8 +169,7 @@ void AdoptAvroColumns(Table& table) {
     throw Error(ErrorCode::kSemantic, "An Avro table needs columns, or the property {} or {}",
                 kLiteralKey, kUrlKey);
   }
-  table.storage.columns = schema->columns();
-  for (Field& column : table.storage.columns) column.name = ToLower(column.name);
+  table.storage.columns = WithLowerCaseNames(schema->columns());
 }
 
 void RefreshAvroColumns(Table& table) {

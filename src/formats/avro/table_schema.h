@@ -21,6 +21,9 @@ void RefreshAvroColumns(Table& table);
 // Replaces a partition's schema among `properties` by the table's own, if it has one.
 void PreferTableAvroSchema(const Table& table, Properties& properties);
 
+// The catalog holds names in lower case, those of nested fields too.
+Schema WithLowerCaseNames(std::span<const Field> fields);
+
 namespace avro_format {
 
 // Null if there are neither columns nor a schema, as for a file that is read by path.

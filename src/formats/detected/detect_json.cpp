@@ -52,7 +52,8 @@ void RefuseKeysThatDifferInCase(const Schema& columns) {
 skep::DetectedFiles skep::DetectJson(const std::vector<std::string>& paths,
                                      const Settings& settings) {
   // Left to itself, DuckDB takes 01-02-2024 for the first of February.
-  detected::Options options{{"sample_size", duckdb::Value::BIGINT(-1)}, {"dateformat", duckdb::Value("iso")}};
+  detected::Options options{{"sample_size", duckdb::Value::BIGINT(-1)},
+                            {"dateformat", duckdb::Value("iso")}};
   detected::AddUserOptions(settings, "json.", detected::kOptionNames, options);
   auto database = std::make_unique<detected::ReaderDatabase>(
       paths, settings, "The file must be UTF-8, and hold JSON objects or one array of them.");
@@ -60,7 +61,8 @@ skep::DetectedFiles skep::DetectJson(const std::vector<std::string>& paths,
   detected::RefuseKeysThatDifferInCase(columns);
 
   options["records"] = "true";
-  detected::FilePlan plan{.call = {"read_json", duckdb::Value(), std::move(options)}, .columns = columns};
+  detected::FilePlan plan{.call = {"read_json", duckdb::Value(), std::move(options)},
+                          .columns = columns};
   for (const Field& column : columns) {
     const bool is_date = column.type.Is(TypeKind::kDate);
     plan.temporal_formats.push_back(

@@ -119,7 +119,9 @@ void Configure(const FormatOptions& format, const orc::Type& type, bool has_even
                              has_events ? *type.getSubtype(format.declared.size() - 1) : type))
       .setBloomFilterFPP(
           properties.Number("orc.bloom.filter.fpp", "orc.default.bloom.fpp", 0.01, 1e-9, 0.99));
-  if (properties.Is("orc.compression.strategy", "hive.exec.orc.compression.strategy",
+  // For speed, liborc's LZ4 skips so much that it hardly compresses.
+  if (options.getCompression() == orc::CompressionKind_LZ4 ||
+      properties.Is("orc.compression.strategy", "hive.exec.orc.compression.strategy",
                     "COMPRESSION")) {
     options.setCompressionStrategy(orc::CompressionStrategy_COMPRESSION);
   }

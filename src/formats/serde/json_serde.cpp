@@ -18,6 +18,10 @@ namespace json = simdjson::ondemand;
 
 static_assert(kBufferPadding >= simdjson::SIMDJSON_PADDING);
 
+bool HasFraction(std::string_view number) {
+  return number.find_first_of("123456789", number.find('.')) != std::string_view::npos;
+}
+
 // Follows HiveJsonReader, whose conversions are Jackson's: text that is no number counts as 0.
 class JsonParser {
  public:
@@ -153,7 +157,7 @@ class JsonParser {
     if (type.IsInteger()) {
       if (const auto whole = ParseInteger(Trim(text))) {
         Value value = CastValue(Value::Integer(*whole), TypeKind::kBigInt, type, zone_);
-        exact = value.integer() == *whole;
+        exact = value.integer() == *whole && !HasFraction(Trim(text));
         return value;
       }
     }

@@ -129,6 +129,7 @@ Value ReadBody(WritableInput& input, const Type& type) {
     case TypeKind::kDecimal:
       return ReadDecimal(input, type);
     case TypeKind::kTimestamp:
+    case TypeKind::kInstant:
       return Value::Wide(ReadTimestamp(input));
     case TypeKind::kDayTimeInterval: {
       const Int128 seconds = input.Varying();
@@ -205,6 +206,7 @@ void WriteBody(const Value& value, const Type& type, std::string& out) {
     case TypeKind::kDecimal:
       return WriteDecimal(WithoutTrailingZeros({value.wide(), type.scale()}), out);
     case TypeKind::kTimestamp:
+    case TypeKind::kInstant:
       return WriteTimestamp(value.wide(), out);
     case TypeKind::kDayTimeInterval:
       AppendVarying(static_cast<int64_t>(value.wide() / kNanosPerSecond), out);

@@ -73,7 +73,11 @@ const Storage kStorages[] = {
     {"BinaryRcFile", "rcfile"},
     {"Avro", "avro", "", {}, {TypeKind::kTinyInt, TypeKind::kSmallInt, TypeKind::kInstant}},
     {"Orc", "orc"},
-    {"Parquet", "parquet", "", {}, {TypeKind::kUnion, TypeKind::kInstant}},
+    {"Parquet",
+     "parquet",
+     "",
+     {},
+     {TypeKind::kUnion, TypeKind::kInstant, TypeKind::kChar, TypeKind::kVarchar}},
 };
 
 // A text file's name gives its codec.

@@ -3,6 +3,7 @@
 #include "formats/detected/column_conversion.h"
 #include "formats/detected/detected_files.h"
 #include "formats/detected/detected_format.h"
+#include "types/number_text.h"
 
 namespace skep::detected {
 namespace {
@@ -104,9 +105,26 @@ void RefuseRaggedLines(const Dialect& dialect, const Options& given) {
   }
 }
 
+// A spreadsheet pads a title to the width of its table, and DuckDB then takes it for the header.
+void RefuseTitleAsHeader(const Dialect& dialect, const Options& given) {
+  if (!dialect.has_header || given.contains("skip") || given.contains("header")) return;
+  size_t unnamed = 0;
+  for (size_t i = 0; i < dialect.columns.size(); ++i) {
+    const std::string_view name = dialect.columns[i].name;
+    // DuckDB numbers unnamed columns from 0.
+    if (name.starts_with("column") && ParseIntegerAs<uint32_t>(name.substr(6)) == i) ++unnamed;
+  }
+  if (2 * unnamed <= dialect.columns.size() || dialect.columns[0].name.starts_with("column"))
+    return;
+  throw Error(ErrorCode::kCorruptFile, "Line {}, {:.60?}, names too few columns to be a header",
+              dialect.skipped_lines + 1, dialect.columns[0].name)
+      .Remedy("SET csv.skip to the number of lines above the header.");
+}
+
 FilePlan PlanFile(const ReaderDatabase& database, const std::string& path, const Options& options) {
   Dialect dialect = Sniff(database, path, options);
   RefuseRaggedLines(dialect, options);
+  RefuseTitleAsHeader(dialect, options);
   KeepAmbiguousAsText(database, path, options, TypeKind::kDate, dialect);
   KeepAmbiguousAsText(database, path, options, TypeKind::kTimestamp, dialect);
   FilePlan plan{.call = {"read_csv", duckdb::Value(path), std::move(dialect.options)},
@@ -162,7 +180,7 @@ skep::DetectedFiles skep::DetectCsv(const std::vector<std::string>& paths,
   auto database = std::make_unique<detected::ReaderDatabase>(
       paths, settings,
       "Settings such as csv.encoding (utf-16 or latin-1), csv.delim, csv.null_padding and "
-      "csv.strict_mode=false say how to read it.");
+      "csv.strict_mode=false (for mixed line ends) say how to read it.");
   std::vector<detected::FilePlan> plans(paths.size());
   ParallelFor(paths.size(), [&](size_t i) {
     try {

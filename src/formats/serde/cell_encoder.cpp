@@ -87,15 +87,12 @@ void CellEncoder::Append(const Source& source, idx_t row, const Type& type, size
     out += syntax_.null_text;
     return;
   }
+  if (type.IsNested()) return AppendNested(source, index, type, level, out);
   const size_t start = out.size();
-  if (type.IsNested()) {
-    AppendNested(source, index, type, level, out);
-  } else {
-    AppendScalar(source.unified.data, index, type, out);
-    const bool is_text = type.IsText() || type.Is(TypeKind::kVariant);
-    if (is_text || type.Is(TypeKind::kBinary) || numbers_need_checks_) {
-      Protect(start, level, is_text, out);
-    }
+  AppendScalar(source.unified.data, index, type, out);
+  const bool is_text = type.IsText() || type.Is(TypeKind::kVariant);
+  if (is_text || type.Is(TypeKind::kBinary) || numbers_need_checks_) {
+    Protect(start, level, is_text, out);
   }
   // A table whose NULL is an empty field has chosen to make no difference between the two.
   if (out.size() > start && std::string_view(out).substr(start) == syntax_.null_text) {

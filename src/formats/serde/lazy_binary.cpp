@@ -174,6 +174,11 @@ void WriteCollection(std::span<const Value> items, const Type& type, std::string
   const auto at = [&](size_t i) -> const Value& {
     return width == 1 ? items[i] : items[i / 2].items()[i % 2];
   };
+  if (width == 2 &&
+      std::ranges::any_of(items, [](auto& entry) { return entry.items()[0].IsNull(); })) {
+    throw Error(ErrorCode::kInvalidValue,
+                "A map's entry with a NULL key could not be read back from a LazyBinary SerDe");
+  }
   AppendCount(items.size(), out);
   WritePresence(0, items.size() * width, at, out);
   for (size_t i = 0; i < items.size() * width; ++i) WriteValue(at(i), type.child(i % width), out);

@@ -77,14 +77,15 @@ class LazySimpleDecoder final : public RowDecoder {
     if (const auto& unparsed = cell_decoder_.unparsed()) {
       const auto& items = records_->items;
       const auto after = std::ranges::upper_bound(items, unparsed->text.data(), {}, &Cell::data);
-      NoteFault(after - items.begin() - 1,
+      NoteFault(after - items.begin() - 1, column,
                 DescribeUnparsed(columns_[column].name, unparsed->text, unparsed->type));
     }
   }
 
  private:
-  void NoteFault(size_t record, std::string_view description) {
-    if (fault_ && fault_->record <= record) return;
+  void NoteFault(size_t record, size_t column, std::string_view description) {
+    if (fault_ && std::pair(fault_->record, fault_column_) <= std::pair(record, column)) return;
+    fault_column_ = column;
     const std::string delimiter =
         delimiter_.empty() ? cell_decoder_.syntax().separators.substr(0, 1) : delimiter_;
     fault_ = {record, fmt::format("{} The table's delimiter is {:?}.", description, delimiter)};
@@ -99,12 +100,14 @@ class LazySimpleDecoder final : public RowDecoder {
       const std::span ends(&field_ends_[row * width_], width_);
       const size_t fields = 1 + (std::ranges::find(ends, items[row].size()) - ends.begin());
       if (fields < width_ && (strict_ || (fields == 1 && !items[row].empty()))) {
-        return NoteFault(row, fmt::format("column {}: {:.60?} has no such field.",
-                                          columns_[fields].name, items[row]));
+        return NoteFault(row, fields,
+                         fmt::format("column {}: {:.60?} has no such field.", columns_[fields].name,
+                                     items[row]));
       }
       if (strict_ && fields > width_ && !cell_decoder_.syntax().last_field_takes_rest) {
-        return NoteFault(row, fmt::format("column {}: {:.60?} follows it.", columns_.back().name,
-                                          items[row].substr(ends.back())));
+        return NoteFault(row, fields,
+                         fmt::format("column {}: {:.60?} follows it.", columns_.back().name,
+                                     items[row].substr(ends.back())));
       }
     }
   }
@@ -161,6 +164,7 @@ class LazySimpleDecoder final : public RowDecoder {
   bool strict_;
   size_t width_;
   std::optional<RecordFault> fault_;
+  size_t fault_column_ = 0;
   const Records* records_ = nullptr;
   bool indexed_ = false;
   std::vector<uint32_t> field_ends_;  // `width_` per record, counted from its start

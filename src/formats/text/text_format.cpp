@@ -92,7 +92,7 @@ class TextBatchReader final : public BatchReader {
       throw Error(ErrorCode::kInvalidValue, "Line {}, {}", file_.LineNumber(section_, row),
                   fault->description);
     }
-    if (row >= unparsed_row_) return;
+    if (row > unparsed_row_) return;
     unparsed_row_ = row;
     describe_unparsed_ = [file = file_, section = section_, row, what = fault->description] {
       return fmt::format("A field could not be read, first in {}, line {}, {}", file.input->path(),

@@ -23,7 +23,9 @@ struct Storage {
   Properties properties;
   std::set<TypeKind> lacks;
 
-  bool IsColumnar() const { return stored_as == "orc" || stored_as == "parquet"; }
+  bool IsDelimited() const {
+    return stored_as == "textfile" || name == "Sequence" || name == "TextRcFile";
+  }
   bool IsAvro() const { return stored_as == "avro"; }
   bool IsCsv() const { return serde == "OpenCSVSerde"; }
 
@@ -180,6 +182,7 @@ class FormatContract : public testing::TestWithParam<Storage> {
             Value::Items({item.items()[0], Representable(item.items()[1], type.child(1))}));
       }
     }
+    if (storage.IsDelimited() && kept.size() == 1 && kept[0].IsNull()) return {};
     return Value::Items(std::move(kept));
   }
 

@@ -82,6 +82,17 @@
       <artifactId>snakeyaml</artifactId>
       <version>2.0</version>
     </dependency>
+    <!-- Codecs that Hadoop and Avro leave optional. -->
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.8.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.9</version>
+    </dependency>
     <!-- For the script that creates the transaction tables. Maven has no such archive of 4.1. -->
     <dependency>
       <groupId>org.apache.hive</groupId>

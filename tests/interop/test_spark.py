@@ -5,12 +5,10 @@ import os
 import re
 import subprocess
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
-from scripts import cache
-from tests.interop import skep, typed_rows
+from tests.interop import delta_peers, skep, typed_rows
 
 # Spark has no UNIONTYPE, nor a reader for ORC's instants.
 COLUMNS = ", ".join(name for name in typed_rows.COLUMNS if name not in ("tz", "un"))
@@ -21,10 +19,16 @@ TABLES = [
 CONDITIONS = {"true": [1, 2, 3, 4, None], "d2 < 0 OR st >= 'x'": [1, 4]}
 
 
-def parse(text):
+AS_JSON = (
+    "to_json(struct(*), map('ignoreNullFields', 'false', "
+    "'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
+)
+
+
+def parse(lines):
     """Spark keeps microseconds."""
-    rows = json.loads(re.sub(r"(:\d\d\.\d{6})\d{3}", r"\1", text), parse_float=Decimal)
-    return {row["id"]: row for row in rows}
+    cut = (re.sub(r"(:\d\d\.\d{6})\d{3}", r"\1", line) for line in lines)
+    return {row["id"]: row for row in (json.loads(line, parse_float=Decimal) for line in cut)}
 
 
 @pytest.fixture(scope="module")
@@ -40,25 +44,17 @@ def written(tmp_path_factory):
             f"TBLPROPERTIES ('{key}'='{codec}') AS SELECT {COLUMNS} FROM typed"
         )
         for condition in CONDITIONS:
-            queries[kind, codec, condition] = f"SELECT * FROM {kind}.`{path}` WHERE {condition}"
+            queries[kind, codec, condition] = (
+                f"SELECT {AS_JSON} FROM {kind}.`{path}` WHERE {condition}"
+            )
     assert [answer.error for answer in skep.run(folder / "w", statements) if answer.error] == []
     ours = [os.environ["SKEP"], "--warehouse", folder / "w", "-S", "--outputformat=jsonl"]
     lines = subprocess.check_output([*ours, "-e", f"SELECT {COLUMNS} FROM typed"], encoding="utf-8")
-    python = cache.CACHE / "peers" / "bin" / "python"
-    answers = subprocess.check_output(
-        [python, Path(__file__).with_name("spark_rows.py"), *queries.values()],
-        env={
-            **os.environ,
-            "JAVA_HOME": str(cache.CACHE / "java" / "lib" / "jvm"),
-            "PYSPARK_PYTHON": str(python),
-            "PYTHONUTF8": "1",
-            "SPARK_LOCAL_IP": "127.0.0.1",
-            "TZ": "UTC",
-        },
-        encoding="utf-8",
-    )
-    theirs = map(parse, answers.splitlines()[-len(queries) :])
-    return parse(f"[{','.join(lines.splitlines())}]"), dict(zip(queries, theirs, strict=True))
+    with delta_peers.start("spark") as spark:
+        theirs = {
+            key: parse(row[0] for row in spark("sql", query)) for key, query in queries.items()
+        }
+    return parse(lines.splitlines()), theirs
 
 
 @pytest.mark.parametrize(("kind", "codec"), [(kind, codec) for kind, _, codec in TABLES])

@@ -34,9 +34,15 @@ AggregatePart SumOf(const AggregateInput& input) { return {kSum, {input}, kDoubl
 AggregatePart VarianceOf(const AggregateInput& input) {
   return {kVariancePopulation, {input}, kDouble};
 }
+AggregatePart LeastOf(const AggregateInput& input) { return {kMin, {input}, kDouble}; }
+AggregatePart MostOf(const AggregateInput& input) { return {kMax, {input}, kDouble}; }
 AggregatePart OfBoth(Accumulator accumulator) {
   return {accumulator, {{.argument = 0}, {.argument = 1}}, kDouble};
 }
+
+// The variance in GenericUDAFCorrelation is exactly zero for equal values. That of var_pop, which
+// is the one kept here, can be a rounding error above it.
+bool NeverVaries(double least, double most) { return most - least == 0; }
 
 Binder Bivariate(std::vector<AggregatePart> parts, KernelPtr kernel) {
   return [parts = std::move(parts), kernel = std::move(kernel)](const Call& call) {
@@ -133,9 +139,10 @@ void AddStatisticalAggregates(std::vector<Function>& functions) {
       {"covar_samp(y, x)" SKEP_POINTS, "4.0"}, Bivariate({OfBoth(kCovarianceSample)}, nullptr));
   add("corr", "corr(y, x)", "Pearson's correlation. NULL if either argument never varies.",
       {"corr(y, x)" SKEP_POINTS, "1.0"},
-      Bivariate({OfBoth(kCorrelation), x_variance, y_variance},
-                PerRow([](double correlation, double xx, double yy) {
-                  return xx == 0 || yy == 0 ? std::nullopt : MaybeDouble(correlation);
+      Bivariate({OfBoth(kCorrelation), LeastOf(X()), MostOf(X()), LeastOf(Y()), MostOf(Y())},
+                PerRow([](double correlation, double x0, double x1, double y0, double y1) {
+                  return NeverVaries(x0, x1) || NeverVaries(y0, y1) ? std::nullopt
+                                                                    : MaybeDouble(correlation);
                 })));
   add("regr_count", "regr_count(y, x)", "The number of pairs that have no NULL.",
       {"regr_count(y, x)" SKEP_POINTS, "2"}, Bivariate({Pairs()}, nullptr));
@@ -151,22 +158,28 @@ void AddStatisticalAggregates(std::vector<Function>& functions) {
       {"regr_sxy(y, x)" SKEP_POINTS, "4.0"}, Moment(covariance));
   add("regr_slope", "regr_slope(y, x)", "The slope of the least-squares line through the pairs.",
       {"regr_slope(y, x)" SKEP_POINTS, "2.0"},
-      Bivariate({covariance, x_variance}, PerRow([](double xy, double xx) {
-                  return xx == 0 ? std::nullopt : MaybeDouble(xy / xx);
+      Bivariate({covariance, x_variance, LeastOf(X()), MostOf(X())},
+                PerRow([](double xy, double xx, double x0, double x1) {
+                  return xx == 0 || NeverVaries(x0, x1) ? std::nullopt : MaybeDouble(xy / xx);
                 })));
   add("regr_intercept", "regr_intercept(y, x)", "The y of the least-squares line where x is zero.",
       {"regr_intercept(y, x)" SKEP_POINTS, "1.0"},
-      Bivariate({covariance, x_variance, SumOf(X()), SumOf(Y()), Pairs()},
-                PerRow([](double xy, double xx, double x, double y, int64_t pairs) {
-                  const auto n = static_cast<double>(pairs);
-                  return xx == 0 ? std::nullopt : MaybeDouble(y / n - xy / xx * (x / n));
-                })));
+      Bivariate(
+          {covariance, x_variance, SumOf(X()), SumOf(Y()), Pairs(), LeastOf(X()), MostOf(X())},
+          PerRow([](double xy, double xx, double x, double y, int64_t pairs, double x0,
+                    double x1) -> MaybeDouble {
+            if (xx == 0 || NeverVaries(x0, x1)) return std::nullopt;
+            const auto n = static_cast<double>(pairs);
+            return y / n - xy / xx * (x / n);
+          })));
   add("regr_r2", "regr_r2(y, x)", "The share of y's variance that the least-squares line explains.",
       {"regr_r2(y, x)" SKEP_POINTS, "1.0"},
-      Bivariate({covariance, x_variance, y_variance},
-                PerRow([](double xy, double xx, double yy) -> MaybeDouble {
-                  if (xx == 0) return std::nullopt;
-                  return yy == 0 ? 1 : xy * xy / xx / yy;
+      Bivariate({covariance, x_variance, y_variance, LeastOf(X()), MostOf(X()), LeastOf(Y()),
+                 MostOf(Y())},
+                PerRow([](double xy, double xx, double yy, double x0, double x1, double y0,
+                          double y1) -> MaybeDouble {
+                  if (xx == 0 || NeverVaries(x0, x1)) return std::nullopt;
+                  return yy == 0 || NeverVaries(y0, y1) ? 1 : xy * xy / xx / yy;
                 })));
 }
 

@@ -44,9 +44,14 @@ bool ReadQuoted(std::string_view pattern, size_t& at, std::string& literal) {
   return false;
 }
 
-void AppendSigned(int64_t number, size_t width, std::string& out) {
+// Flattened, since each call within would cost as much as the digit that it appends.
+[[gnu::flatten]] void AppendSigned(int64_t number, size_t width, std::string& out) {
   if (number < 0) out += '-';
   AppendZeroPadded(static_cast<uint64_t>(Magnitude(number)), width, out);
+}
+
+[[gnu::flatten]] void AppendShort(std::string_view text, std::string& out) {
+  for (const char c : text) out += c;
 }
 
 enum class OffsetParts : uint8_t { kHoursAndAnyMinutes, kHours, kMinutes, kMinutesAndAnySeconds };
@@ -210,7 +215,7 @@ void DatePattern::Format(Int128 instant, std::string& out) {
 
   for (const Token& token : tokens_) {
     if (token.letter == 0) {
-      for (const char c : token.literal) out += c;
+      AppendShort(token.literal, out);
       continue;
     }
     const size_t start = out.size();
@@ -221,7 +226,9 @@ void DatePattern::Format(Int128 instant, std::string& out) {
   }
 }
 
-void DatePattern::FormatField(const Token& token, const Moment& moment, std::string& out) {
+[[gnu::always_inline]] inline void DatePattern::FormatField(const Token& token,
+                                                            const Moment& moment,
+                                                            std::string& out) {
   const size_t count = token.count;
   const bool simple = IsSimple();
   const CivilDate& date = moment.date;

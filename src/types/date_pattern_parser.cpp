@@ -126,7 +126,7 @@ class DatePattern::Parser {
     return true;
   }
 
-  bool Read(const Token& token) {
+  [[gnu::always_inline]] bool Read(const Token& token) {
     if (token.letter == 0) {
       return (!simple_ || Rest().starts_with(token.literal)) && Take(token.literal);
     }
@@ -139,7 +139,8 @@ class DatePattern::Parser {
     return ReadField(token) && (token.padded_to == 0 || parts_.at == start + token.padded_to);
   }
 
-  // Inlined, as is Number: GCC returns an optional through memory, which takes longer than they do.
+  // Inlined, like much here: GCC returns an optional through memory, which takes longer than the
+  // work.
   [[gnu::always_inline]] std::optional<int64_t> Digits(size_t least, size_t most,
                                                        size_t reserved = 0) {
     std::string_view digits = LeadingDigits(Rest().substr(0, most + reserved));
@@ -162,7 +163,7 @@ class DatePattern::Parser {
     return negative ? -*value : *value;
   }
 
-  std::optional<int64_t> Year(const Token& token) {
+  [[gnu::always_inline]] std::optional<int64_t> Year(const Token& token) {
     const bool plus = !simple_ && token.count >= 4 && Take("+");
     const size_t start = parts_.at;
     const std::optional<int64_t> year = Number(token, token.count == 2 ? 2 : 18);
@@ -190,7 +191,7 @@ class DatePattern::Parser {
     return std::nullopt;
   }
 
-  bool StoreHour(const Token& token) {
+  [[gnu::always_inline]] bool StoreHour(const Token& token) {
     const std::optional<int64_t> hour = Number(token, token.count == 1 ? 18 : 2);
     if (!hour) return false;
     const bool half_day = token.letter == 'h' || token.letter == 'K';
@@ -205,7 +206,7 @@ class DatePattern::Parser {
     return Store(half_day ? kHourOfHalfDay : kHour, *hour == full_turn ? 0 : *hour);
   }
 
-  bool ReadField(const Token& token) {
+  [[gnu::always_inline]] bool ReadField(const Token& token) {
     static constexpr std::string_view kEras[] = {"BC", "AD"};
     static constexpr std::string_view kFullEras[] = {"Before Christ", "Anno Domini"};
     static constexpr std::string_view kHalves[] = {"AM", "PM"};
@@ -396,7 +397,7 @@ class DatePattern::Parser {
     return Int128{seconds} * kNanosPerSecond + parts_.Or(kNano, 0);
   }
 
-  std::optional<int64_t> ResolveDate() {
+  [[gnu::always_inline]] std::optional<int64_t> ResolveDate() {
     const bool lenient = dialect_.resolver == Resolver::kLenient;
     if (parts_.Has(kYearOfEra) && (parts_.Has(kEra) || dialect_.resolver != Resolver::kStrict)) {
       const int64_t year = parts_[kYearOfEra];
@@ -413,14 +414,17 @@ class DatePattern::Parser {
     }
 
     int64_t days = 0;
-    if (parts_.Has(kYear) && parts_.Has(kMonth) && parts_.Has(kDay)) {
+    CivilDate date;
+    const bool by_month = parts_.Has(kYear) && parts_.Has(kMonth) && parts_.Has(kDay);
+    if (by_month) {
       if (lenient) return LenientDays(parts_[kYear], parts_[kMonth], parts_[kDay]);
       if (!parts_.Within(kMonth, 1, 12) || !parts_.Within(kDay, 1, 31)) return std::nullopt;
-      if (dialect_.resolver == Resolver::kSmart) {
-        const int64_t last = DaysInMonth(parts_[kYear], static_cast<int32_t>(parts_[kMonth]));
-        parts_.Set(kDay, std::min(parts_[kDay], last));
-      }
-      days = LenientDays(parts_[kYear], parts_[kMonth], parts_[kDay]);
+      date = {static_cast<int32_t>(parts_[kYear]), static_cast<int32_t>(parts_[kMonth]),
+              static_cast<int32_t>(parts_[kDay])};
+      // Under kStrict, a day that the month lacks then fails to agree.
+      date.day = std::min(date.day, DaysInMonth(date.year, date.month));
+      if (dialect_.resolver == Resolver::kSmart) parts_.Set(kDay, date.day);
+      days = DaysFromCivil(date);
     } else if (parts_.Has(kYear) && parts_.Has(kDayOfYear)) {
       days = LenientDays(parts_[kYear], 1, parts_[kDayOfYear]);
       if (lenient) return days;
@@ -434,11 +438,11 @@ class DatePattern::Parser {
       return std::nullopt;
     }
 
-    const CivilDate date = CivilFromDays(days);
+    if (!by_month) date = CivilFromDays(days);
     const bool consistent = parts_.Agrees(kYear, date.year) && parts_.Agrees(kMonth, date.month) &&
                             parts_.Agrees(kDay, date.day) &&
                             parts_.Agrees(kQuarter, QuarterOf(date.month)) &&
-                            parts_.Agrees(kWeekday, UsDayOfWeek(days)) &&
+                            (!parts_.Has(kWeekday) || parts_[kWeekday] == UsDayOfWeek(days)) &&
                             (!parts_.Has(kDayOfYear) || parts_[kDayOfYear] == DayOfYear(days)) &&
                             (!parts_.Has(kWeekYear) || parts_[kWeekYear] == UsWeekOf(days).year);
     return consistent ? std::optional(days) : std::nullopt;

@@ -13,16 +13,6 @@ using enum TypeKind;
 
 using hash_rules::FoldHalves;
 
-// BigDecimal.hashCode of the value without trailing zeros.
-int32_t HashDecimal(Int128 unscaled, int scale) {
-  const Decimal value = WithoutTrailingZeros({unscaled, scale});
-  int32_t hash = 0;
-  for (int shift = 96; shift >= 0; shift -= 32) {
-    hash = CombineHashes(hash, static_cast<int32_t>(Magnitude(value.unscaled) >> shift));
-  }
-  return CombineHashes(unscaled < 0 ? static_cast<int32_t>(-int64_t{hash}) : hash, value.scale);
-}
-
 // HiveIntervalDayTime.hashCode, by way of HashCodeBuilder.
 int32_t HashDayTimeInterval(Int128 nanos) {
   const int64_t seconds = FoldHalves(static_cast<int64_t>(nanos / kNanosPerSecond));
@@ -30,7 +20,7 @@ int32_t HashDayTimeInterval(Int128 nanos) {
 }
 
 int32_t JavaOfWide(Int128 value, const Type& type, const TimeZone& zone) {
-  if (type.Is(kDecimal)) return HashDecimal(value, type.scale());
+  if (type.Is(kDecimal)) return hash_rules::JavaOfDecimal(value, type.scale());
   if (type.Is(kDayTimeInterval)) return HashDayTimeInterval(value);
   if (type.Is(kTimestamp)) {
     const auto [seconds, nanos] = SplitNanos(zone.ToInstant(value), kNanosPerSecond);

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "types/decimal.h"
 #include "types/hash.h"
 
 // Hive's hashes of primitive types, written once for HashValue and for HashKernel.
@@ -21,8 +22,28 @@ Bits BitsOf(Real value) {
 }
 
 inline int32_t JavaOfBytes(std::string_view bytes, int32_t start) {
+  // Four bytes at a time, since each step waits for the one before it.
+  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
+    int32_t block = 0;
+    for (const char byte : {bytes[0], bytes[1], bytes[2], bytes[3]}) {
+      block = CombineHashes(block, static_cast<signed char>(byte));
+    }
+    start = static_cast<int32_t>(31U * 31 * 31 * 31 * static_cast<uint32_t>(start) +
+                                 static_cast<uint32_t>(block));
+  }
   for (const char byte : bytes) start = CombineHashes(start, static_cast<signed char>(byte));
   return start;
+}
+
+// BigDecimal.hashCode of the value without trailing zeros.
+template <typename T>
+int32_t JavaOfDecimal(T unscaled, int scale) {
+  for (; scale > 0 && unscaled % 10 == 0; --scale) unscaled /= 10;
+  int32_t hash = 0;
+  for (int shift = 8 * sizeof(T) - 32; shift >= 0; shift -= 32) {
+    hash = CombineHashes(hash, static_cast<int32_t>(Magnitude(unscaled) >> shift));
+  }
+  return CombineHashes(unscaled < 0 ? static_cast<int32_t>(-int64_t{hash}) : hash, scale);
 }
 
 // HiveMurmur3, which is inline so that it unrolls for a known length.
@@ -109,6 +130,11 @@ auto WithHashRule(const Type& type, HashVersion version, const TimeZone& zone, U
           },
           murmur_of_text);
     default:
+      if (type.Is(kDecimal) && type.precision() <= Type::kMaxShortPrecision &&
+          version == HashVersion::kJava) {
+        return use(Int128{},
+                   [scale = type.scale()](int64_t value) { return JavaOfDecimal(value, scale); });
+      }
       return use(Int128{}, [=](Int128 value) { return OfWide(value, type, version, zone); });
   }
 }

@@ -74,20 +74,14 @@ ShortestDigits Shortest(Real value) {
   if (std::abs(value) < Real{0x1p63} && value == std::trunc(value)) {
     return WholeDigits(static_cast<int64_t>(value), std::numeric_limits<Real>::digits);
   }
-  std::array<char, 32> buffer;
-  char* const limit = buffer.data() + buffer.size();
-  const Real magnitude = std::abs(value);
-  char* end = std::to_chars(buffer.data(), limit, magnitude, std::chars_format::scientific).ptr;
+  // What fmt prints from. Printing the digits and reading them back takes three times as long.
+  const auto decimal = fmt::detail::dragonbox::to_decimal(std::abs(value));
+  ShortestDigits shortest{static_cast<int64_t>(decimal.significand), decimal.exponent};
   // Java picks the nearest of at least two digits, which shows in the tiniest numbers: 4.9E-324.
-  if (buffer[1] == 'e' && std::fpclassify(value) == FP_SUBNORMAL) {
-    end = std::to_chars(buffer.data(), limit, magnitude, std::chars_format::scientific, 1).ptr;
+  if (shortest.digits < 10 && std::fpclassify(value) == FP_SUBNORMAL) [[unlikely]] {
+    const std::string text = fmt::format("{:.1e}", std::abs(value));
+    shortest = {(text[0] - '0') * 10 + (text[2] - '0'), std::stoi(text.substr(4)) - 1};
   }
-  ShortestDigits shortest{.digits = buffer[0] - '0'};
-  const char* at = buffer.data() + (buffer[1] == '.' ? 2 : 1);
-  for (; *at != 'e'; ++at, --shortest.exponent) shortest.digits = shortest.digits * 10 + *at - '0';
-  int exponent = 0;
-  std::from_chars(at + 2, end, exponent);
-  shortest.exponent += at[1] == '-' ? -exponent : exponent;
   if (value < 0) shortest.digits = -shortest.digits;
   return shortest;
 }

@@ -1,12 +1,14 @@
 #include "types/unicode.h"
 
+#include <simdjson.h>
+
 #include "common/error.h"
 #include "types/utf8.h"
 
 namespace skep {
 
 std::string_view WellFormed(std::string_view text, std::string& scratch) {
-  if (IsAscii(text)) return text;
+  if (IsAscii(text) || simdjson::validate_utf8(text)) return text;
   scratch.clear();
   for (size_t at = 0; at < text.size();) AppendCodePoint(NextCodePoint(text, at), scratch);
   return scratch;

@@ -1,5 +1,6 @@
 // Functions that turn bytes into text and back.
 
+#include <simdjson.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
@@ -98,7 +99,7 @@ class Charset {
   }
 
   void Encode(string_view text, std::string& out) {
-    if (text.empty() || (is_utf8_ && IsAscii(text))) {
+    if (text.empty() || IsValidUtf8(text)) {
       out = text;
       return;
     }
@@ -115,7 +116,7 @@ class Charset {
   }
 
   void Decode(string_view bytes, std::string& out) {
-    if (is_utf8_ && IsAscii(bytes)) {
+    if (IsValidUtf8(bytes)) {
       out = bytes;
       return;
     }
@@ -129,6 +130,11 @@ class Charset {
   }
 
  private:
+  // Whether the character set is UTF-8 and the bytes are valid in it, so that nothing changes.
+  bool IsValidUtf8(string_view bytes) const {
+    return is_utf8_ && (IsAscii(bytes) || simdjson::validate_utf8(bytes));
+  }
+
   UConverter* Reader() { return (reader_.isValid() != 0 ? reader_ : converter_).getAlias(); }
 
   std::string name_;

@@ -207,10 +207,11 @@ Binder Chr() {
 
 void Quote(string_view text, std::string& out) {
   out += '\'';
-  for (const char byte : text) {
-    if (byte == '\'') out += '\\';
-    out += byte;
+  for (size_t quote = 0; (quote = text.find('\'')) != string_view::npos;) {
+    out.append(text.substr(0, quote)).append("\\'");
+    text.remove_prefix(quote + 1);
   }
+  out += text;
   out += '\'';
 }
 

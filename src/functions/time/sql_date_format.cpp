@@ -88,9 +88,12 @@ bool TakeWord(std::string_view word, std::string_view& text) {
 }
 
 std::string_view LeadingSeparators(std::string_view text) {
-  const auto is_separator = [](char c) {
-    return std::ranges::find(kSeparatorCharacters, c) != kSeparatorCharacters.end();
-  };
+  static constexpr auto kIsSeparator = [] {
+    std::array<bool, 256> table{};
+    for (const char c : kSeparatorCharacters) table[c] = true;
+    return table;
+  }();
+  const auto is_separator = [](char c) { return kIsSeparator[static_cast<unsigned char>(c)]; };
   return {text.begin(), std::ranges::find_if_not(text, is_separator)};
 }
 
@@ -311,39 +314,40 @@ std::optional<int64_t> SqlDateFormat::Read(const Token& token, bool sign_follows
   static constexpr std::pair<Element, int64_t> kLimits[] = {
       {kMonth, 12},  {kIsoWeekday, 7},       {kHour, 23},      {kHourOfHalfDay, 12}, {kMinute, 59},
       {kSecond, 59}, {kSecondOfDay, 86'399}, {kZoneHours, 15}, {kZoneMinutes, 59}};
-  std::array<int64_t, static_cast<size_t>(kText) + 1> values{};
-  const auto value = [&](Element element) -> int64_t& {
+  std::array<int32_t, static_cast<size_t>(kText) + 1> values{};
+  const auto value = [&](Element element) -> int32_t& {
     return values[static_cast<size_t>(element)];
   };
   for (size_t i = 0; i < tokens_.size(); ++i) {
     const bool sign_follows = i + 1 < tokens_.size() && tokens_[i + 1].element == kZoneHours;
     const std::optional<int64_t> read = Read(tokens_[i], sign_follows, text);
     if (!read) return std::nullopt;
-    value(tokens_[i].element) = *read;
+    value(tokens_[i].element) = static_cast<int32_t>(*read);
   }
   if (!text.empty()) return std::nullopt;
   for (const auto& [element, limit] : kLimits) {
     if (value(element) > limit) return std::nullopt;
   }
 
-  const auto narrow = [&](Element element) { return static_cast<int32_t>(value(element)); };
   int64_t days = 0;
   if (Has(kIsoYear)) {
-    const int64_t in_first_week = DaysFromCivil({narrow(kIsoYear), 1, 4});
-    days = in_first_week - IsoDayOfWeek(in_first_week) + 7 * (value(kIsoWeek) - 1) +
+    const int64_t in_first_week = DaysFromCivil({value(kIsoYear), 1, 4});
+    days = in_first_week - IsoDayOfWeek(in_first_week) + int64_t{7} * (value(kIsoWeek) - 1) +
            value(kIsoWeekday);
     if (value(kIsoWeekday) == 0 || IsoWeekOf(days).year != value(kIsoYear)) return std::nullopt;
   } else if (Has(kDayOfYear)) {
-    days = NewYearsDay(narrow(kYear)) + value(kDayOfYear) - 1;
+    days = NewYearsDay(value(kYear)) + value(kDayOfYear) - 1;
     if (CivilFromDays(days).year != value(kYear)) return std::nullopt;
   } else {
-    const CivilDate date{narrow(kYear), narrow(kMonth), narrow(kDay)};
+    const CivilDate date{value(kYear), value(kMonth), value(kDay)};
+    if (date.month == 0 || date.day == 0 || date.day > DaysInMonth(date.year, date.month)) {
+      return std::nullopt;
+    }
     days = DaysFromCivil(date);
-    if (CivilFromDays(days) != date) return std::nullopt;
   }
   // As in Hive, a zone is checked and then ignored.
-  const int64_t hour = value(kHour) + value(kHourOfHalfDay) % 12 + 12 * value(kAfternoon);
-  const int64_t seconds = hour * 3600 + value(kMinute) * 60 + value(kSecond) + value(kSecondOfDay);
+  const int32_t hour = value(kHour) + value(kHourOfHalfDay) % 12 + 12 * value(kAfternoon);
+  const int32_t seconds = hour * 3600 + value(kMinute) * 60 + value(kSecond) + value(kSecondOfDay);
   return MidnightOf(days) + Int128{seconds} * kNanosPerSecond + value(kFraction);
 }
 

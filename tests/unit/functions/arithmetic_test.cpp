@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <boost/multiprecision/cpp_int.hpp>
+#include <charconv>
 #include <cmath>
 #include <random>
 
@@ -128,6 +129,23 @@ TEST(CastToDecimal, RoundsTheDigitsThatJavaPrints) {
     AppendFloat(narrow, text);
     ASSERT_TRUE(FloatToDecimal(narrow, precision, scale) == ParseDecimal(text, precision, scale))
         << text << "F to scale " << scale;
+  }
+}
+
+TEST(ShortestDigits, AreThoseOfTheStandardLibrary) {
+  std::mt19937_64 random(7);
+  const auto check = [](auto value) {
+    if (!std::isnormal(value) || value == std::trunc(value)) return;
+    std::array<char, 32> text{};
+    const char* const end =
+        std::to_chars(text.begin(), text.end(), value, std::chars_format::scientific).ptr;
+    std::string digits(text.cbegin(), std::find(text.cbegin(), end, 'e'));
+    std::erase(digits, '.');
+    ASSERT_EQ(std::to_string(ShortestDigitsOf(value).digits), digits) << text.data();
+  };
+  for (int run = 0; run < 50'000; ++run) {
+    check(std::bit_cast<double>(random()));
+    check(std::bit_cast<float>(static_cast<uint32_t>(random())));
   }
 }
 

@@ -144,10 +144,12 @@ def main() -> int:
         their_clock = time.process_time if arguments.cpu else time.perf_counter
         skep = Side(process.run, our_clock, f"parquet.`{file}`", "size", lambda twin: twin.hive)
         duckdb = Side(run_duckdb, their_clock, "arguments", "len", lambda twin: twin.duckdb)
-        # Brings the file into the page cache.
+        # Brings the file into the page cache, and starts both engines.
         with file.open("rb") as stream:
             while stream.read(1 << 24):
                 pass
+        for side in (skep, duckdb):
+            side.run(f"SELECT sum(i) FROM {side.table}")
         is_complete = report(chosen, skep, duckdb, arguments)
         problems = twins.problems(row[0] for row in process.run("SHOW FUNCTIONS"))
     for problem in problems:

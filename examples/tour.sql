@@ -25,4 +25,14 @@ SELECT stock.honey, stock.jars - sum(sales.jars) AS jars_left  -- ORC joined wit
 FROM sales JOIN delta.`${examples}/stock` stock ON sales.honey = stock.honey
 GROUP BY stock.honey, stock.jars ORDER BY jars_left;
 
+CREATE TRANSACTIONAL TABLE shelf STORED AS ORC  -- a Hive ACID table
+AS SELECT honey, jars FROM delta.`${examples}/stock`;
+
+MERGE INTO shelf
+USING (SELECT honey, sum(jars) AS jars FROM sales WHERE sold_month = '2024-06' GROUP BY honey) sold
+ON shelf.honey = sold.honey
+WHEN MATCHED THEN UPDATE SET jars = shelf.jars - sold.jars;
+
+SELECT * FROM shelf ORDER BY honey;
+
 SELECT 7 / 2 AS half, 7 / 0 AS by_zero, CAST('1.9' AS INT) AS cut, hash('skep') AS hashed;

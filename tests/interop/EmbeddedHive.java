@@ -11,6 +11,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.hive.conf.HiveConf;
@@ -43,9 +46,12 @@ import org.apache.hadoop.hive.serde2.typeinfo.TypeInfoUtils;
 public final class EmbeddedHive {
   private static final Map<String, RowResolver> COLUMNS = new HashMap<>();
 
+  @SuppressWarnings("deprecation")
   public static void main(String[] arguments) throws Exception {
     PrintStream answers = new PrintStream(System.out, true, StandardCharsets.UTF_8);
     System.setOut(System.err);
+    // Unconfigured, the level is DEBUG, and Hive spends most of its time on messages that go nowhere.
+    org.apache.log4j.Logger.getRootLogger().setLevel(org.apache.log4j.Level.OFF);
     // Only HiveServer2 may apply a LIMIT outside a Tez task.
     HiveConf.setLoadHiveServer2Config(true);
     HiveConf conf = new HiveConf();
@@ -56,15 +62,21 @@ public final class EmbeddedHive {
     SessionState.start(conf);
     FunctionRegistry.registerTemporaryUDF("error_of", ErrorOf.class);
     Gson gson = new Gson();
+    Thread main = Thread.currentThread();
+    var alarms = Executors.newSingleThreadScheduledExecutor();
     var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = input.readLine(); line != null; line = input.readLine()) {
       Object answer;
+      // Hive's planner loops for ever on some expressions, and heeds no interrupt.
+      long limit = conf.getLong("statement.seconds", 3600);
+      Future<?> alarm = alarms.schedule(() -> main.stop(), limit, TimeUnit.SECONDS);
       try {
         answer = run(gson.fromJson(line, String.class), conf);
-      } catch (Exception | AssertionError | LinkageError error) {
+      } catch (Exception | AssertionError | LinkageError | ThreadDeath error) {
         error.printStackTrace();
-        answer = Map.of("error", error.toString());
+        answer = Map.of("error", alarm.cancel(false) ? error.toString() : "FAILED: it never ends");
       }
+      alarm.cancel(false);
       answers.println(gson.toJson(answer));
     }
     // Hive leaves threads running.

@@ -150,6 +150,7 @@ class Expression:
     text: str
     form: str
     operands: tuple["Expression", ...]  # those that are not leaves
+    slots: tuple[str, ...]  # what stands in each slot of the form
 
 
 def table_text() -> str:
@@ -168,17 +169,19 @@ def create_table(location: object) -> str:
 
 
 def _fill(form: str, depth: int, dice: random.Random) -> Expression:
-    operands = []
+    operands, slots = [], []
 
     def operand(slot: re.Match[str]) -> str:
         family = dice.choice(UNIONS.get(slot[1], [slot[1]]))
         if family not in FORMS or depth == 0 or dice.random() < 0.6:
-            return dice.choice(LEAVES[family].split(" | "))
-        operands.append(_generate(family, depth - 1, dice))
-        return operands[-1].text
+            slots.append(dice.choice(LEAVES[family].split(" | ")))
+        else:
+            operands.append(_generate(family, depth - 1, dice))
+            slots.append(operands[-1].text)
+        return slots[-1]
 
     text = SLOT.sub(operand, form)
-    return Expression(text, form, tuple(operands))
+    return Expression(text, form, tuple(operands), tuple(slots))
 
 
 def _generate(family: str, depth: int, dice: random.Random) -> Expression:
@@ -201,3 +204,9 @@ def generate(seed: int, count: int) -> list[Expression]:
     while len(found) < count:
         add(_generate(dice.choice(list(FORMS)), 2, dice))
     return list(found.values())
+
+
+def leaves() -> list[str]:
+    """The leaves that are expressions, unlike an operator or a type."""
+    families = LEAVES.keys() - {"comparison", "arithmetic", "scalar_type"}
+    return sorted({leaf for family in families for leaf in LEAVES[family].split(" | ")})

@@ -14,6 +14,7 @@ HIVE_SETTINGS = [
     "hive.cache.expr.evaluation=false",
     "hive.cardinality.preserving.join.optimization.factor=0",
     "hive.stats.fetch.column.stats=false",
+    "statement.seconds=6",
 ]
 
 
@@ -76,6 +77,7 @@ def of_hive(start: Callable[[], Hive], texts: Sequence[str], batch_size: int) ->
         known = {text: Outcome(**outcome) for text, outcome in map(json.loads, kept)}
         if new := [text for text in texts if text not in known]:
             oracle = start()
+            oracle.rows(select(["n + 1"]))  # the first query takes long
             for setting in HIVE_SETTINGS:
                 oracle.rows(f"SET {setting}")
             for batch in batches(new, batch_size):

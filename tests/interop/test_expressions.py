@@ -1,118 +1,102 @@
 """Generated expressions must have Hive's types and values."""
 
 import math
-import shelve
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from scripts import cache
-from tests.interop import expressions, known_differences, skep
+from tests.interop import expressions, known_differences, outcomes
+from tests.interop.expressions import Expression
 from tests.interop.hive import Hive
+from tests.interop.known_differences import Cell, Difference
+from tests.interop.outcomes import Outcome
 
-BATCH = 25
+BATCH = 200
+UNEXPLAINED = "unexplained"
 
 
 @dataclass(frozen=True)
-class Outcome:
-    type: str = ""
-    values: Sequence[str] = ()
-    error: str | None = None
-
-
-def ask_hive(hive: Hive, texts: Sequence[str]) -> Iterator[Outcome]:
-    """Asks for many at once, and halves a batch that fails or whose cells cannot be told apart."""
-    answer = hive.run(f"SELECT {', '.join(texts)} FROM samples")
-    rows = [row.split("\t", -1 if len(texts) > 1 else 0) for row in answer.rows]
-    if not answer.error and all(len(row) == len(texts) for row in rows):
-        for column, kind in enumerate(answer.types):
-            yield Outcome(kind, [row[column] for row in rows])
-    elif len(texts) == 1:
-        yield Outcome(error=answer.error)
-    else:
-        yield from ask_hive(hive, texts[: len(texts) // 2])
-        yield from ask_hive(hive, texts[len(texts) // 2 :])
-
-
-def hive_outcomes(
-    request: pytest.FixtureRequest, create: str, texts: Sequence[str], batch_size: int
-) -> dict[str, Outcome]:
-    """Hive takes minutes where Skep takes seconds, so its answers are kept between runs."""
-    recipe = [*expressions.COLUMNS, *expressions.table_text().splitlines()]
-    recipe += cache.stamp_path("hive-jars").read_text().splitlines()
-    folder = cache.provide("hive-answers", recipe, Path.mkdir)
-    with shelve.open(folder / f"batches-of-{batch_size}") as known:
-        if new := [text for text in texts if text not in known]:
-            hive = request.getfixturevalue("oracle")
-            hive.rows(create)
-            for first in range(0, len(new), batch_size):
-                batch = new[first : first + batch_size]
-                known.update(zip(batch, map(vars, ask_hive(hive, batch)), strict=True))
-        return {text: Outcome(**known[text]) for text in texts}
-
-
-def skep_outcomes(warehouse: Path, create: str, texts: Sequence[str]) -> dict[str, Outcome]:
-    queries = [f"SELECT typeof({text}), {text} FROM samples" for text in texts]
-    created, *answers = skep.run(warehouse, [create, *queries])
-    assert created.error is None
-    outcomes = {}
-    for text, answer in zip(texts, answers, strict=True):
-        rows = [row.partition("\t") for row in answer.rows]
-        outcomes[text] = Outcome(rows[0][0] if rows else "", [row[2] for row in rows], answer.error)
-    return outcomes
+class Verdict:
+    name: str
+    evidence: str = ""
+    rows: frozenset[int] = frozenset()  # those that differ
 
 
 def differ_in_last_bits(left: str, right: str) -> bool:
     return "NULL" not in (left, right) and math.isclose(float(left), float(right), rel_tol=1e-15)
 
 
-def compare(ours: Outcome, theirs: Outcome) -> tuple[str, str]:
-    """The verdict, and what shows it."""
-    if theirs.error:
-        return ("both fail" if ours.error else "only Hive fails"), theirs.error
-    if ours.error:
-        return "differ", ours.error
-    if ours.type != theirs.type:
-        return "differ", f"the type is {ours.type}, Hive's {theirs.type}"
-    if len(ours.values) != len(theirs.values):
-        return "differ", f"{len(ours.values)} rows, Hive's {len(theirs.values)}"
-    verdict = "agree"
-    for row, (our, their) in enumerate(zip(ours.values, theirs.values, strict=True)):
-        if our != their:
-            if ours.type != "double" or not differ_in_last_bits(our, their):
-                return "differ", f"row {row} is {our!r}, Hive's {their!r}"
-            verdict = "differ in a double's last bits"
-    return verdict, ""
+def judge(
+    expression: Expression, excused: set[int], ours: Mapping[str, Outcome], their: Outcome
+) -> Verdict:
+    """`excused` are the rows in which an operand differs."""
+    our = ours[expression.text]
+    if their.error:
+        return Verdict("both fail" if our.error else "only Hive fails")
+    if our.error:
+        return Verdict(UNEXPLAINED, our.error)
+    if our.type != their.type:
+        return Verdict(UNEXPLAINED, f"the type is {our.type}, Hive's {their.type}")
+    pairs = enumerate(zip(our.values, their.values, strict=True))
+    rows = frozenset(row for row, (left, right) in pairs if left != right)
+    name = "differ only where an operand does" if rows else "agree"
+    arguments = [ours[slot] for slot in expression.slots if slot in ours]
+    for row in sorted(rows - excused):
+        difference = Difference(
+            expression.text,
+            expression.form,
+            [Cell(argument.type, argument.values[row]) for argument in arguments if argument.values],
+            Cell(our.type, our.values[row]),
+            Cell(their.type, their.values[row]),
+        )
+        kind = known_differences.explain(difference)
+        if not kind and our.type=='double' and differ_in_last_bits(our.values[row], their.values[row]): kind='bits '+expression.form
+        if not kind:
+            given = [argument.value for argument in difference.arguments]
+            evidence = f"{given} gives {our.values[row]!r}, and in Hive {their.values[row]!r}"
+            return Verdict(UNEXPLAINED, evidence, rows)
+        name = f"differ: {kind}"
+    return Verdict(name, rows=rows)
+
+
+def judge_all(
+    generated: Sequence[Expression], ours: Mapping[str, Outcome], theirs: Mapping[str, Outcome]
+) -> dict[str, Verdict]:
+    verdicts: dict[str, Verdict] = {}
+    for expression in generated:
+        excused = {row for operand in expression.operands for row in verdicts[operand.text].rows}
+        verdicts[expression.text] = judge(expression, excused, ours, theirs[expression.text])
+    return verdicts
 
 
 def test_expressions(request: pytest.FixtureRequest, samples: str, tmp_path: Path) -> None:
+    @cache
+    def oracle() -> Hive:
+        hive: Hive = request.getfixturevalue("oracle")
+        hive.rows(samples)
+        return hive
+
     seed = request.config.getoption("seed")
     generated = expressions.generate(seed, request.config.getoption("expressions"))
     texts = [expression.text for expression in generated]
-    theirs = hive_outcomes(request, samples, texts, BATCH)
-    ours = skep_outcomes(tmp_path / "warehouse", samples, texts)
+    ours = outcomes.of_skep(tmp_path / "warehouse", samples, [*texts, *expressions.leaves()])
+    theirs = outcomes.of_hive(oracle, texts, BATCH)
     # Some of Hive's functions change their argument in place, and so the other columns of a batch.
-    doubted = [text for text in texts if compare(ours[text], theirs[text])[0] == "differ"]
-    theirs |= hive_outcomes(request, samples, doubted, 1)
+    verdicts = judge_all(generated, ours, theirs)
+    doubted = [text for text in texts if verdicts[text].name == UNEXPLAINED]
+    verdicts = judge_all(generated, ours, theirs | outcomes.of_hive(oracle, doubted, 1))
 
-    verdicts: dict[str, str] = {}
-    unexplained = []
-    for expression in generated:
-        text = expression.text
-        verdict, evidence = compare(ours[text], theirs[text])
-        if verdict == "differ":
-            if any(verdicts[operand.text] != "agree" for operand in expression.operands):
-                verdict = "differ through an operand"
-            elif reason := known_differences.explain(text, evidence):
-                verdict = f"differ: {reason}"
-            else:
-                unexplained.append(f"{expression.form}\t{text}\t{evidence}")
-        verdicts[text] = verdict
     print(f"\n{len(texts)} expressions from seed {seed}:")
-    for verdict, count in Counter(verdicts.values()).most_common():
-        print(f"{count:8} {verdict}")
+    for name, count in Counter(verdict.name for verdict in verdicts.values()).most_common():
+        print(f"{count:8} {name}")
+    unexplained = [
+        f"{expression.form}\t{expression.text}\t{verdict.evidence}"
+        for expression in generated
+        if (verdict := verdicts[expression.text]).name == UNEXPLAINED
+    ]
     if unexplained:
         pytest.fail("\n".join(sorted(unexplained)), pytrace=False)

@@ -19,6 +19,9 @@ skep_folder(formats DUCKDB LIBRARIES orc parquet arrow thrift deflate z zstd sna
             roaring)
 skep_folder(tables DUCKDB)
 skep_folder(functions DUCKDB LIBRARIES pugixml)
+# Without this GCC keeps the branches in pow's loop, and so cannot vectorize it.
+set_source_files_properties(src/functions/java/strict_powers.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 skep_folder(plan)
 skep_folder(analyzer)
 skep_folder(engine DUCKDB)

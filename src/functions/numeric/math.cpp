@@ -3,6 +3,7 @@
 
 #include "functions/declare.h"
 #include "functions/families.h"
+#include "functions/java/strict_math.h"
 #include "functions/numeric/java_random.h"
 #include "types/decimal.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 using MaybeDouble = std::optional<double>;
 
-// Calls through a pointer: each of these spends its time inside the C library anyway.
+// Calls through a pointer: none of these is short enough to gain from inlining.
 Binder OfDouble(double (*function)(double)) {
   return Fixed({kDouble}, kDouble, PerRow([function](double x) { return function(x); }));
 }
@@ -20,20 +21,16 @@ KernelPtr Logarithm(double (*function)(double)) {
   return PerRow([function](double x) { return x <= 0 ? std::nullopt : MaybeDouble(function(x)); });
 }
 
-// C gives 1 for a base of 1 or -1 whatever the exponent; Java does not.
-double Power(double base, double exponent) {
-  if (std::abs(base) == 1 && !std::isfinite(exponent)) return std::nan("");
-  return std::pow(base, exponent);
-}
-
-// C's root can be off in its last bit. One of Newton's steps with more digits mends that, so the
-// root of a cube is exact.
-double CubeRoot(double x) {
-  const double root = std::cbrt(x);
-  if (!std::isnormal(root)) return root;
-  const long double square = static_cast<long double>(root) * root;
-  const auto excess = static_cast<double>((square * root - x) / square);
-  return root - excess / 3;
+KernelPtr PowerKernel() {
+  const auto loop = [](RowBatch& batch) {
+    for (const RowRun run : batch.runs) {
+      strict_math::Pow(static_cast<const double*>(batch.inputs[0]) + run.begin,
+                       static_cast<const double*>(batch.inputs[1]) + run.begin, run.end - run.begin,
+                       static_cast<double*>(batch.output) + run.begin);
+    }
+  };
+  return MakeRowKernel({CellKind::kDouble, CellKind::kDouble}, CellKind::kDouble,
+                       RowCalls::kAsNeeded, loop);
 }
 
 Binding BindAbs(const Call& call) {
@@ -114,45 +111,51 @@ void AddPowers(std::vector<Function>& functions) {
                   Fixed({kDouble}, kDouble, PerRow([](double x) {
                           return x < 0 ? std::nullopt : MaybeDouble(std::sqrt(x));
                         }))});
-  Add(functions, {"cbrt(x)", "The cube root.", {"cbrt(27)", "3.0"}, OfDouble(CubeRoot)});
-  Add(functions, {"exp(x)", "e to the power x.", {"exp(0)", "1.0"}, OfDouble(std::exp)});
+  Add(functions, {"cbrt(x)", "The cube root.", {"cbrt(27)", "3.0"}, OfDouble(strict_math::Cbrt)});
+  Add(functions, {"exp(x)", "e to the power x.", {"exp(0)", "1.0"}, OfDouble(strict_math::Exp)});
   Add(functions, {"ln(x)",
                   "The natural logarithm. NULL unless x is positive.",
                   {"ln(1)", "0.0"},
-                  Fixed({kDouble}, kDouble, Logarithm(std::log))});
+                  Fixed({kDouble}, kDouble, Logarithm(strict_math::Log))});
   Add(functions, {"log10(x)",
                   "The logarithm to base 10. NULL unless x is positive.",
                   {"log10(1000)", "3.0"},
-                  Fixed({kDouble}, kDouble, Logarithm(std::log10))});
+                  Fixed({kDouble}, kDouble, Logarithm(strict_math::Log10))});
   Add(functions, {"log2(x)",
                   "The logarithm to base 2. NULL unless x is positive.",
                   {"log2(8)", "3.0"},
-                  Fixed({kDouble}, kDouble,
-                        Logarithm([](double x) { return std::log(x) / std::numbers::ln2; }))});
+                  Fixed({kDouble}, kDouble, Logarithm([](double x) {
+                          return strict_math::Log(x) / std::numbers::ln2;
+                        }))});
   Add(functions,
       {"log([base,] x)",
        "The logarithm, natural by default. NULL unless x is positive and the base is above 1.",
        {"log(4, 16)", "2.0"},
-       Overloads({{{kDouble}, kDouble, Logarithm(std::log)},
+       Overloads({{{kDouble}, kDouble, Logarithm(strict_math::Log)},
                   {{kDouble, kDouble}, kDouble, PerRow([](double base, double x) -> MaybeDouble {
                      if (base <= 1 || x <= 0) return std::nullopt;
-                     return std::log(x) / std::log(base);
+                     return strict_math::Log(x) / strict_math::Log(base);
                    })}})});
-  Add(functions,
-      {"power(x, y)",
-       "x to the power y.",
-       {"power(2, 10)", "1024.0"},
-       Fixed({kDouble, kDouble}, kDouble, PerRow([](double x, double y) { return Power(x, y); }))});
+  Add(functions, {"power(x, y)",
+                  "x to the power y.",
+                  {"power(2, 10)", "1024.0"},
+                  Fixed({kDouble, kDouble}, kDouble, PowerKernel())});
   functions.back().aliases = {"pow"};
 }
 
 void AddTrigonometry(std::vector<Function>& functions) {
-  Add(functions, {"sin(x)", "The sine of x radians.", {"sin(0)", "0.0"}, OfDouble(std::sin)});
-  Add(functions, {"cos(x)", "The cosine of x radians.", {"cos(0)", "1.0"}, OfDouble(std::cos)});
-  Add(functions, {"tan(x)", "The tangent of x radians.", {"tan(0)", "0.0"}, OfDouble(std::tan)});
-  Add(functions, {"sinh(x)", "The hyperbolic sine.", {"sinh(0)", "0.0"}, OfDouble(std::sinh)});
-  Add(functions, {"cosh(x)", "The hyperbolic cosine.", {"cosh(0)", "1.0"}, OfDouble(std::cosh)});
-  Add(functions, {"tanh(x)", "The hyperbolic tangent.", {"tanh(0)", "0.0"}, OfDouble(std::tanh)});
+  Add(functions,
+      {"sin(x)", "The sine of x radians.", {"sin(0)", "0.0"}, OfDouble(strict_math::Sin)});
+  Add(functions,
+      {"cos(x)", "The cosine of x radians.", {"cos(0)", "1.0"}, OfDouble(strict_math::Cos)});
+  Add(functions,
+      {"tan(x)", "The tangent of x radians.", {"tan(0)", "0.0"}, OfDouble(strict_math::Tan)});
+  Add(functions,
+      {"sinh(x)", "The hyperbolic sine.", {"sinh(0)", "0.0"}, OfDouble(strict_math::Sinh)});
+  Add(functions,
+      {"cosh(x)", "The hyperbolic cosine.", {"cosh(0)", "1.0"}, OfDouble(strict_math::Cosh)});
+  Add(functions,
+      {"tanh(x)", "The hyperbolic tangent.", {"tanh(0)", "0.0"}, OfDouble(strict_math::Tanh)});
   const auto inverse = [](double (*function)(double)) {
     return Fixed({kDouble}, kDouble, PerRow([function](double x) {
                    return std::abs(x) > 1 ? std::nullopt : MaybeDouble(function(x));
@@ -161,15 +164,15 @@ void AddTrigonometry(std::vector<Function>& functions) {
   Add(functions, {"asin(x)",
                   "The arc sine in radians. NULL unless x is from -1 to 1.",
                   {"asin(1)", "1.5707963267948966"},
-                  inverse(std::asin)});
+                  inverse(strict_math::Asin)});
   Add(functions, {"acos(x)",
                   "The arc cosine in radians. NULL unless x is from -1 to 1.",
                   {"acos(1)", "0.0"},
-                  inverse(std::acos)});
+                  inverse(strict_math::Acos)});
   Add(functions, {"atan(x)",
                   "The arc tangent in radians.",
                   {"atan(1)", "0.7853981633974483"},
-                  OfDouble(std::atan)});
+                  OfDouble(strict_math::Atan)});
   Add(functions,
       {"degrees(x)", "x radians in degrees.", {"degrees(pi())", "180.0"}, OfDouble([](double x) {
          return x * (180 / std::numbers::pi);

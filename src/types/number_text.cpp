@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "common/strings.h"
+#include "types/java_digits.h"
 
 namespace skep {
 namespace {
@@ -56,32 +57,15 @@ std::optional<Real> ParseReal(std::string_view text) {
   return value && negative ? -*value : value;
 }
 
-// Java 17 (FloatingDecimal) prints a whole number below 2^63 in full, but for as many digits as its
-// spare bits make meaningless. That can be more than would read back: 2e13F is 1.99999997E13.
-ShortestDigits WholeDigits(int64_t value, int significant_bits) {
-  auto magnitude = static_cast<uint64_t>(std::abs(value));
-  const int spare_bits = static_cast<int>(std::bit_width(magnitude)) - significant_bits - 2;
-  int exponent = 0;
-  uint64_t unit = 1;
-  for (; spare_bits > 0 && unit * 10 <= uint64_t{1} << spare_bits; unit *= 10) ++exponent;
-  magnitude = (magnitude + unit / 2) / unit;
-  for (; magnitude != 0 && magnitude % 10 == 0; magnitude /= 10) ++exponent;
-  return {static_cast<int64_t>(value < 0 ? -magnitude : magnitude), exponent};
-}
-
 template <typename Real>
 ShortestDigits Shortest(Real value) {
-  if (std::abs(value) < Real{0x1p63} && value == std::trunc(value)) {
-    return WholeDigits(static_cast<int64_t>(value), std::numeric_limits<Real>::digits);
+  const Real magnitude = std::abs(value);
+  if (const std::optional<ShortestDigits> unusual = UnusualJavaDigits(magnitude)) {
+    return {value < 0 ? -unusual->digits : unusual->digits, unusual->exponent};
   }
   // What fmt prints from. Printing the digits and reading them back takes three times as long.
-  const auto decimal = fmt::detail::dragonbox::to_decimal(std::abs(value));
+  const auto decimal = fmt::detail::dragonbox::to_decimal(magnitude);
   ShortestDigits shortest{static_cast<int64_t>(decimal.significand), decimal.exponent};
-  // Java picks the nearest of at least two digits, which shows in the tiniest numbers: 4.9E-324.
-  if (shortest.digits < 10 && std::fpclassify(value) == FP_SUBNORMAL) [[unlikely]] {
-    const std::string text = fmt::format("{:.1e}", std::abs(value));
-    shortest = {(text[0] - '0') * 10 + (text[2] - '0'), std::stoi(text.substr(4)) - 1};
-  }
   if (value < 0) shortest.digits = -shortest.digits;
   return shortest;
 }

@@ -9,12 +9,13 @@
 
 #include "common/error.h"
 #include "functions/java/digits.h"
+#include "functions/java/time_conversion.h"
 #include "types/ascii.h"
 #include "types/hash.h"
 #include "types/hex.h"
 #include "types/number_text.h"
 #include "types/unicode.h"
-#include "types/utf8.h"
+#include "types/utf16.h"
 
 namespace skep {
 namespace {
@@ -120,16 +121,19 @@ void Formatter::ReadConversion(size_t& at, Piece& piece) {
     if (piece.precision < 0) Reject("a precision is missing");
   }
   const char letter = at < format.size() ? format[at++] : ' ';
-  piece.upper_case = std::string_view("SBHCXEGA").find(letter) != kNone;
+  piece.upper_case = std::string_view("SBHCXEGAT").find(letter) != kNone;
   piece.conversion = piece.upper_case ? static_cast<char>(letter | 0x20) : letter;
-  if (std::string_view("tT").find(letter) != kNone) {
-    throw Error(ErrorCode::kUnsupported, "printf does not support %{}", letter);
+  if (piece.conversion == 't') {
+    piece.time_letter = at < format.size() ? format[at++] : ' ';
+    if (std::string unused; !AppendTimeConversion(piece.time_letter, 0, unused)) {
+      Reject(fmt::format("%{}{} means nothing", letter, piece.time_letter));
+    }
   }
 
   // Each conversion with the flags that it takes; a point stands for a precision.
   static constexpr std::string_view kConversions[] = {
       "s-<.",      "b-<.",       "h-<.",      "c-<",      "d-<+ 0,(", "o-<#0", "x-<#0",
-      "e-<#+ 0(.", "f-<#+ 0,(.", "g-<+ 0,(.", "a-<#+ 0.", "%-",       "n"};
+      "e-<#+ 0(.", "f-<#+ 0,(.", "g-<+ 0,(.", "a-<#+ 0.", "%-",       "n",     "t-<"};
   const auto* const rule = std::ranges::find(kConversions, piece.conversion,
                                              [](std::string_view text) { return text.front(); });
   if (rule == std::end(kConversions)) Reject(fmt::format("%{} means nothing", letter));
@@ -163,7 +167,7 @@ void Formatter::Format(std::span<const Value> values, std::span<const Type> type
       text.clear();
       units.toUpper(icu::Locale::getRoot()).toUTF8String(text);
     }
-    const size_t padding = piece.width - std::min(piece.width, Utf8Length(text));
+    const size_t padding = piece.width - std::min(piece.width, Utf16Length(text));
     if (piece.Has('-')) {
       out.append(text).append(padding, ' ');
     } else {
@@ -183,7 +187,12 @@ void Formatter::Convert(const Piece& piece, const Value& value, const Type& type
     } else {
       AppendText(value, type, out);
     }
-    if (piece.precision >= 0) out.resize(Utf8Prefix(out, piece.precision).size());
+    if (piece.precision >= 0) out.resize(Utf16Prefix(out, piece.precision).size());
+    return;
+  }
+  if (conversion == 't') {
+    if (!type.Is(TypeKind::kBigInt)) Reject("%t takes a BIGINT of milliseconds");
+    AppendTimeConversion(piece.time_letter, value.integer(), out);
     return;
   }
   const bool wants_integer = std::string_view("cdox").find(conversion) != kNone;

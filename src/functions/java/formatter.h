@@ -30,6 +30,7 @@ class Formatter {
     size_t width = 0;
     int64_t precision = -1;
     char conversion = 0;
+    char time_letter = 0;  // what follows %t
     bool upper_case = false;
 
     bool Has(char flag) const { return flags.find(flag) != std::string::npos; }

@@ -78,7 +78,7 @@ void AddFormattingFunctions(std::vector<Function>& functions) {
   functions.push_back(
       {.name = "printf",
        .signature = "printf(format, value, ...)",
-       .doc = "The values printed by a format of Java's Formatter, except for %t.",
+       .doc = "The values printed by a format of Java's Formatter. %t takes milliseconds.",
        .examples = {{"printf('%s: %05d, %.2f', 'bees', 42, 1.005)", "bees: 00042, 1.01"}},
        .bind = BindPrintf});
 }

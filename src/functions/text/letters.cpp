@@ -161,8 +161,8 @@ class EditDistance {
  public:
   int32_t operator()(string_view left, string_view right) {
     constexpr uint64_t kMaxSteps = uint64_t{1} << 32;
-    DecodeCodePoints(left, left_);
-    DecodeCodePoints(right, right_);
+    DecodeUnits(left, left_);
+    DecodeUnits(right, right_);
     if (left_.size() * right_.size() > kMaxSteps) {
       throw Error(ErrorCode::kLimitExceeded,
                   "levenshtein would take too long on strings of {} and {} characters",
@@ -182,6 +182,17 @@ class EditDistance {
   }
 
  private:
+  // Hive compares the units of UTF-16.
+  static void DecodeUnits(string_view text, std::u32string& out) {
+    out.clear();
+    for (size_t at = 0; at < text.size();) {
+      const char32_t character =
+          static_cast<signed char>(text[at]) >= 0 ? text[at++] : NextCodePoint(text, at);
+      if (character > 0xFFFF) out += U16_LEAD(character);
+      out += character > 0xFFFF ? U16_TRAIL(character) : character;
+    }
+  }
+
   std::u32string left_;
   std::u32string right_;
   std::vector<int32_t> costs_;

@@ -7,7 +7,7 @@
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
 #include "types/calendar.h"
-#include "types/utf8.h"
+#include "types/utf16.h"
 
 namespace skep {
 namespace {
@@ -55,11 +55,14 @@ class Mask {
   }
 
   void OfText(std::string_view text, std::string& out) const {
-    const auto length = static_cast<int64_t>(Utf8Length(text));
+    const auto length = static_cast<int64_t>(Utf16Length(text));
     int64_t position = 0;
     for (size_t at = 0; at < text.size();) {
       const char32_t given = NextCodePoint(text, at);
-      const int64_t masked = Hides(position++, length) ? StandInFor(given) : kUnmasked;
+      const int64_t last = position + (given > 0xFFFF ? 1 : 0);
+      const bool hides = Hides(position, length) || Hides(last, length);
+      const int64_t masked = hides ? StandInFor(given) : kUnmasked;
+      position = last + 1;
       AppendCodePoint(masked == kUnmasked ? given : static_cast<char32_t>(masked), out);
     }
   }

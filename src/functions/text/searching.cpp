@@ -1,6 +1,7 @@
 // Functions that look for one text in another.
 
 #include <algorithm>
+#include <utility>
 
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
@@ -9,7 +10,7 @@
 #include "functions/text/like_pattern.h"
 #include "types/coercion.h"
 #include "types/find_bytes.h"
-#include "types/utf8.h"
+#include "types/utf16.h"
 
 namespace skep {
 namespace {
@@ -47,9 +48,10 @@ Binder LikeMany(bool decisive) {
   };
 }
 
-// The position, from 1, of the character at a byte offset; 0 for npos.
-int32_t PositionOf(string_view text, size_t offset) {
-  return offset == kNone ? 0 : static_cast<int32_t>(Utf8Length(text.substr(0, offset))) + 1;
+// The position, from 1, of the character at a byte offset; 0 for npos. Hive's instr counts as Java
+// does, and its locate counts characters.
+int32_t PositionOf(string_view text, size_t offset, size_t (*length)(string_view) = Utf16Length) {
+  return offset == kNone ? 0 : static_cast<int32_t>(length(text.substr(0, offset))) + 1;
 }
 
 // The offset of the nth match at or after `from`. Matches may overlap.
@@ -73,11 +75,14 @@ size_t FindNthBackward(string_view text, string_view needle, size_t from, int64_
 std::optional<int32_t> Instr(string_view text, string_view needle, int64_t start, int64_t nth) {
   if (nth <= 0) return std::nullopt;
   if (start > 0) {
-    return PositionOf(text, FindNth(text, needle, Utf8Prefix(text, start - 1).size(), nth));
+    const string_view before = Utf16Prefix(text, start - 1);
+    const bool is_inside_character = std::cmp_less(Utf16Length(before), start - 1);
+    return PositionOf(text,
+                      FindNth(text, needle, before.size() + size_t{is_inside_character}, nth));
   }
-  const int64_t skipped = static_cast<int64_t>(Utf8Length(text)) + start;
+  const int64_t skipped = static_cast<int64_t>(Utf16Length(text)) + start;
   if (start == 0 || skipped < 0) return 0;
-  return PositionOf(text, FindNthBackward(text, needle, Utf8Prefix(text, skipped).size(), nth));
+  return PositionOf(text, FindNthBackward(text, needle, Utf16Prefix(text, skipped).size(), nth));
 }
 
 Binding BindInstr(const Call& call) {
@@ -104,7 +109,7 @@ int32_t Locate(string_view needle, string_view text, int64_t start) {
   if (start < 1 || std::ssize(text) - (start - 1) < std::ssize(needle)) return 0;
   // GenericUDFUtils.findText finds the empty string at 1, wherever the search starts.
   if (needle.empty()) return 1;
-  return PositionOf(text, FindBytes(text, needle, Utf8Prefix(text, start - 1).size()));
+  return PositionOf(text, FindBytes(text, needle, Utf8Prefix(text, start - 1).size()), Utf8Length);
 }
 
 void LocateFrom(DataChunk& arguments, Vector& result) {
@@ -131,18 +136,39 @@ Binding BindLocate(const Call& call) {
                 }));
 }
 
+string_view SubstringIndex(string_view text, string_view delimiter, int32_t count) {
+  if (count == 0) return "";
+  if (count > 0) return text.substr(0, FindNth(text, delimiter, 0, count));
+  const size_t found = FindNthBackward(text, delimiter, kNone, -int64_t{count});
+  if (found == kNone) return text;
+  // GenericUDFSubstringIndex drops only the first character of a longer delimiter.
+  return text.substr(found + Utf8Prefix(delimiter, 1).size());
+}
+
+// An empty argument makes the result empty, even if a later one is NULL.
+void CutAtDelimiters(DataChunk& arguments, Vector& result) {
+  const Texts texts(arguments.data[0]);
+  const Texts delimiters(arguments.data[1]);
+  const Cells<int32_t> counts(arguments.data[2]);
+  auto* const parts = RowsOf<duckdb::string_t>(result, arguments.size());
+  duckdb::StringHeap& heap = duckdb::StringVector::GetStringHeap(result);
+  for (idx_t row = 0; row < arguments.size(); ++row) {
+    const auto text = texts[row];
+    const auto delimiter = delimiters[row];
+    if (text && (text->empty() || (delimiter && delimiter->empty()))) {
+      parts[row] = CopyString("", heap);
+    } else if (text && delimiter && counts[row] != nullptr) {
+      parts[row] = CopyString(SubstringIndex(*text, *delimiter, *counts[row]), heap);
+    } else {
+      SetNull(result, row);
+    }
+  }
+}
+
 Binding BindSubstringIndex(const Call& call) {
   ExpectCount(call, 3);
-  const auto cut = [](string_view text, string_view delimiter, int32_t count) -> string_view {
-    if (delimiter.empty() || count == 0) return "";
-    if (count > 0) return text.substr(0, FindNth(text, delimiter, 0, count));
-    const size_t found = FindNthBackward(text, delimiter, kNone, -int64_t{count});
-    if (found == kNone) return text;
-    // GenericUDFSubstringIndex drops only the first character of a longer delimiter.
-    return text.substr(found + Utf8Prefix(delimiter, 1).size());
-  };
-  return Strict({ExpectText(call, 0), ExpectText(call, 1), ExpectInt(call, 2)}, kString,
-                PerRow(cut));
+  return SeesNulls({ExpectText(call, 0), ExpectText(call, 1), ExpectInt(call, 2)}, kString,
+                   MakeKernel(CutAtDelimiters));
 }
 
 void Replace(string_view text, string_view from, string_view to, std::string& out) {

@@ -6,7 +6,7 @@
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
 #include "functions/nested/vectors.h"
-#include "types/utf8.h"
+#include "types/utf16.h"
 
 namespace skep {
 namespace {
@@ -270,15 +270,16 @@ std::optional<Filled> Repeat(string_view text, int64_t count, string_view /*fill
 }
 
 std::optional<Filled> PadRight(string_view text, int64_t length, string_view pad) {
-  const size_t pad_length = Utf8Length(pad);
+  const size_t pad_length = Utf16Length(pad);
   if (pad_length == 0) return std::nullopt;
   if (length < 0) throw Error(ErrorCode::kInvalidValue, "Cannot pad to the length {}", length);
-  text = Utf8Prefix(text, length);
-  const size_t missing = length - Utf8Length(text);
+  const size_t units = Utf16Length(text);
+  if (std::cmp_greater_equal(units, length)) return Filled{.before = Utf16Prefix(text, length)};
+  const size_t missing = length - units;
   return Filled{.before = text,
                 .filler = pad,
                 .fill_bytes = missing / pad_length * pad.size() +
-                              Utf8Prefix(pad, missing % pad_length).size()};
+                              Utf16Prefix(pad, missing % pad_length).size()};
 }
 
 std::optional<Filled> PadLeft(string_view text, int64_t length, string_view pad) {

@@ -115,6 +115,22 @@ std::optional<Int128> TimestampOfSeconds(Int128 unscaled, int scale) {
   return nanos && FitsInt64(*nanos / kNanosPerMilli) ? nanos : std::nullopt;
 }
 
+std::optional<Int128> TimestampOfSeconds(double seconds) {
+  if (!std::isfinite(seconds)) return std::nullopt;
+  const ShortestDigits shortest = ShortestDigitsOf(seconds);
+  if (const auto exact = TimestampOfSeconds(shortest.digits, -shortest.exponent)) {
+    return UpToYear9999(*exact);
+  }
+  // TimestampUtils.doubleToTimestamp saturates the seconds, and wraps their products.
+  const auto whole = static_cast<uint64_t>(TruncateReal<int64_t>(seconds));
+  auto all_nanos = static_cast<uint64_t>(shortest.digits);
+  for (int i = -9; i < shortest.exponent; ++i) all_nanos *= 10;
+  const auto nanos = static_cast<int32_t>(all_nanos - whole * kNanosPerSecond);
+  if (nanos >= kNanosPerSecond || nanos < -kNanosPerSecond) return std::nullopt;
+  const Int128 start = Int128{static_cast<int64_t>(whole * 1000)} * kNanosPerMilli;
+  return UpToYear9999(start - SplitNanos(start, kNanosPerSecond).nanos + nanos);
+}
+
 }  // namespace cast_rules
 
 bool CanCast(const Type& from, const Type& to) {

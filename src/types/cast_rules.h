@@ -50,8 +50,15 @@ inline double SecondsOf(Int128 nanos) {
   return static_cast<double>(seconds) + static_cast<double>(rest) / kNanosPerSecond;
 }
 
+// Hive makes a later time of a number too, but reads it back from any job or file as NULL.
+inline std::optional<Int128> UpToYear9999(Int128 timestamp) {
+  constexpr Int128 kEnd = Int128{253'402'300'800} * kNanosPerSecond;
+  return timestamp < kEnd ? std::optional(timestamp) : std::nullopt;
+}
+
 // Cuts digits past the nanosecond; nullopt if the milliseconds do not fit 64 bits.
 std::optional<Int128> TimestampOfSeconds(Int128 unscaled, int scale);
+std::optional<Int128> TimestampOfSeconds(double seconds);
 
 // A TIMESTAMP becomes a number as if in UTC. That is Hive's vectorized answer; its row mode uses
 // the session's zone, and loses the fraction.
@@ -186,7 +193,13 @@ auto ToText(const Type& from, const Type& to, const TimeZone& zone, Use use) {
 
 template <typename Use>
 auto ToDate(const Type& from, const TimeZone& zone, Use use) {
-  if (from.IsText()) return use([](std::string_view text) { return ParseDate(text); });
+  if (from.IsText()) {
+    return use([](std::string_view text) -> std::optional<int32_t> {
+      if (const std::optional<int32_t> days = ParseDate(text)) return days;
+      const std::optional<Int128> timestamp = ParseTimestampIgnoringZone(text);
+      return timestamp ? std::optional(static_cast<int32_t>(DateOf(*timestamp))) : std::nullopt;
+    });
+  }
   if (from.Is(kTimestamp)) return use([](Int128 timestamp) { return DateOf(timestamp); });
   return use([zone](Int128 instant) { return DateOf(zone.ToWallClock(instant)); });
 }
@@ -199,15 +212,12 @@ auto ToTimestamp(const Type& from, const TimeZone& zone, Use use) {
   if (from.Is(kDate)) return use([](int32_t days) { return MidnightOf(days); });
   if (from.Is(kInstant)) return use([zone](Int128 instant) { return zone.ToWallClock(instant); });
   if (from.Is(kBoolean)) return use([](bool value) { return Int128{value ? kNanosPerMilli : 0}; });
-  if (from.IsInteger()) return use([](int64_t millis) { return Int128{millis} * kNanosPerMilli; });
+  if (from.IsInteger())
+    return use([](int64_t millis) { return UpToYear9999(Int128{millis} * kNanosPerMilli); });
   if (from.Is(kDecimal)) {
     return use([scale = from.scale()](Int128 value) { return TimestampOfSeconds(value, scale); });
   }
-  return use([](double seconds) -> std::optional<Int128> {
-    if (!std::isfinite(seconds)) return std::nullopt;
-    const ShortestDigits shortest = ShortestDigitsOf(seconds);
-    return TimestampOfSeconds(shortest.digits, -shortest.exponent);
-  });
+  return use([](double seconds) { return TimestampOfSeconds(seconds); });
 }
 
 template <typename Use>

@@ -1,8 +1,10 @@
 #include "types/datetime_text.h"
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 
+#include "common/settings.h"
 #include "common/strings.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
@@ -127,6 +129,21 @@ void AppendWallClock(Int128 timestamp, size_t least_digits, std::string& out) {
   AppendTime(nanos, least_digits, out);
 }
 
+// A time alone, with fields of two digits, is on the process's current day. TimestampUtils takes
+// any text of ten characters for a date.
+std::optional<Int128> TodayAt(std::string_view text) {
+  if (text.size() < 5 || text[2] != ':' || text.size() == 10 ||
+      (text.size() > 5 && (text.size() < 8 || text[5] != ':' || text[7] == '.'))) {
+    return std::nullopt;
+  }
+  Scanner scanner(text);
+  const std::optional<int64_t> time = scanner.TakeTime(/*needs_seconds=*/false);
+  if (!time || !scanner.AtEnd()) return std::nullopt;
+  static const TimeZone kZone = TimeZone::OfSession(Settings());
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  return MidnightOf(DateOf(kZone.ToWallClock(now.count()))) + *time;
+}
+
 }  // namespace
 
 std::optional<int32_t> ParseDate(std::string_view text) {
@@ -151,7 +168,8 @@ std::optional<Int128> ParseInstant(std::string_view text, const TimeZone& zone) 
 std::optional<Int128> ParseTimestampIgnoringZone(std::string_view text) {
   Scanner scanner(text);
   const std::optional<Int128> wall_clock = scanner.TakeTimestamp();
-  if (!wall_clock || scanner.AtEnd() || scanner.TakeZone()) return wall_clock;
+  if (!wall_clock) return TodayAt(Trim(text));
+  if (scanner.AtEnd() || scanner.TakeZone()) return wall_clock;
   // TimestampUtils.stringToTimestamp ends by trying the text as a date.
   const std::optional<int32_t> days = ParseDate(text);
   return days ? std::optional(MidnightOf(*days)) : std::nullopt;

@@ -55,7 +55,8 @@ std::optional<Int128> TimestampFormats::Parse(std::string_view text) {
       return *instant - SplitNanos(*instant, kNanosPerMilli).nanos;
     }
   }
-  return ParseTimestamp(text);
+  // A date alone is no timestamp in a file, though a CAST takes it (LazyTimestamp).
+  return text.find(':') == std::string_view::npos ? std::nullopt : ParseTimestamp(text);
 }
 
 }  // namespace skep

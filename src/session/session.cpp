@@ -62,7 +62,11 @@ void Run(const sql::LoadData& load, Context& context) {
 }
 
 void Run(const sql::Truncate& truncate, Context& context) {
-  RunTruncate(truncate, context.environment);
+  if (truncate.columns.empty()) {
+    RunTruncate(truncate, context.environment);
+  } else {
+    RunTruncateColumns(truncate, context.environment, context.session.engine);
+  }
 }
 
 // A statement that writes is explained by the queries that give its rows, and writes nothing.

@@ -9,12 +9,7 @@
 
 namespace skep {
 
-void RunTruncate(const sql::Truncate& truncate, const Environment& environment) {
-  const Table table = ResolveWriteTarget(truncate.table, environment);
-  if (!truncate.columns.empty()) {
-    throw Error(ErrorCode::kUnsupported, "TRUNCATE TABLE ... COLUMNS is not supported");
-  }
-  if (IsDeltaTable(table)) return TruncateDeltaTable(truncate, table, environment);
+void RequireTruncatable(const sql::Truncate& truncate, const Table& table) {
   if (table.kind == TableKind::kExternal && !truncate.force &&
       !IsTrue(table.parameters, "external.table.purge")) {
     throw Error(ErrorCode::kSemantic, "Cannot truncate {}, which is an external table",
@@ -22,6 +17,12 @@ void RunTruncate(const sql::Truncate& truncate, const Environment& environment) 
         .At(truncate.table.position)
         .Remedy("TRUNCATE TABLE ... FORCE deletes its files anyway.");
   }
+}
+
+void RunTruncate(const sql::Truncate& truncate, const Environment& environment) {
+  const Table table = ResolveWriteTarget(truncate.table, environment);
+  if (IsDeltaTable(table)) return TruncateDeltaTable(truncate, table, environment);
+  RequireTruncatable(truncate, table);
   using Kind = ChangeRequest::Kind;
   FileLoad write(table, truncate.partition.empty() ? Kind::kReplaceAll : Kind::kOverwrite, {},
                  environment);

@@ -12,6 +12,11 @@ std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment&
                                    Engine& engine);
 void RunLoadData(const sql::LoadData& load, const Environment& environment, Engine& engine);
 void RunTruncate(const sql::Truncate& truncate, const Environment& environment);
+// TRUNCATE TABLE ... COLUMNS, which makes them NULL in every row.
+void RunTruncateColumns(const sql::Truncate& truncate, const Environment& environment,
+                        Engine& engine);
+// Throws for an external table whose files are not the statement's to change.
+void RequireTruncatable(const sql::Truncate& truncate, const Table& table);
 
 // CREATE TABLE AS SELECT, and a new materialized view. `table` is complete but not yet in the
 // catalog, which it enters only together with its rows. The query gives the data columns and then

@@ -41,7 +41,9 @@ Values ReadValues(Cursor& in);
 Statement ReadQueryOrInsert(Cursor& in);
 
 // parse_relation.cpp
+RelationPtr MakeRelation(Cursor& in, SourcePosition position, decltype(Relation::node) node);
 RelationPtr ReadFrom(Cursor& in);
+RelationPtr ReadUniqueJoin(Cursor& in);
 RelationPtr ReadLateralViews(Cursor& in, RelationPtr input);
 TableName ReadTableName(Cursor& in);
 void AcceptTimeTravel(Cursor& in, TableRelation& table);

@@ -9,11 +9,6 @@
 namespace skep::sql {
 namespace {
 
-RelationPtr MakeRelation(Cursor& in, SourcePosition position, decltype(Relation::node) node) {
-  in.Grow();
-  return std::make_shared<const Relation>(Relation{.position = position, .node = std::move(node)});
-}
-
 // A size such as 100M, which the lexer takes for a word.
 int64_t ReadByteCount(Cursor& in) {
   const std::string& word = in.Peek().key;
@@ -155,6 +150,11 @@ ExpressionPtr ReadLateralValues(Cursor& in) {
 
 }  // namespace
 
+RelationPtr MakeRelation(Cursor& in, SourcePosition position, decltype(Relation::node) node) {
+  in.Grow();
+  return std::make_shared<const Relation>(Relation{.position = position, .node = std::move(node)});
+}
+
 TableName ReadTableName(Cursor& in) {
   TableName table{.position = in.position()};
   const Token* last = &in.Peek();
@@ -216,7 +216,7 @@ RelationPtr ReadLateralViews(Cursor& in, RelationPtr input) {
 }
 
 RelationPtr ReadFrom(Cursor& in) {
-  if (in.At("UNIQUEJOIN")) in.Refuse("UNIQUEJOIN");
+  if (in.Accept("UNIQUEJOIN")) return ReadUniqueJoin(in);
   RelationPtr left = ReadSource(in);
   while (true) {
     const SourcePosition position = in.position();

@@ -55,6 +55,8 @@ class Analysis {
   Environment environment;
   WithScope* with = nullptr;
   int with_depth = 0;
+  // Whether Hive would print the rows straight from the table's reader, with no job in between.
+  bool is_fetch = false;
   // Keyed by table and version, so that all mentions of a table see one state of it.
   std::map<std::string, std::shared_ptr<const Snapshot>> snapshots;
   std::set<std::string> tables;

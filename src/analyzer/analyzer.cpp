@@ -18,10 +18,20 @@ AnalyzedQuery Publish(const Analysis& analysis, Block block) {
   return query;
 }
 
+bool IsFetch(const sql::Query& query, const Settings& settings) {
+  const auto* select = std::get_if<sql::Select>(&query.body);
+  return select != nullptr && select->from &&
+         std::holds_alternative<sql::TableRelation>(select->from->node) && !select->distinct &&
+         !select->group_by && query.order_by.empty() && query.sort_by.empty() &&
+         query.cluster_by.empty() && query.distribute_by.empty() &&
+         settings.GetString("hive.fetch.task.conversion", "more") != "none";
+}
+
 }  // namespace
 
 AnalyzedQuery AnalyzeQuery(const sql::Query& query, const Environment& environment) {
   Analysis analysis(environment);
+  analysis.is_fetch = IsFetch(query, environment.settings);
   return Publish(analysis, AnalyzeQueryBlock(analysis, query, nullptr));
 }
 

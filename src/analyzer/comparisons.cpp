@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analyzer/expression_builder.h"
+#include "analyzer/literals.h"
 #include "common/error.h"
 #include "functions/intrinsics.h"
 #include "functions/order_key.h"
@@ -56,12 +57,12 @@ Typed ExpressionBuilder::Narrow(const Typed& constant, const plan::Expression& o
   const Type& type = other.type;
   Value value = constant->value;
   Type from = constant->type;
-  // Beside a column, Hive reads a constant in the column's type (interpretConstantAsPrimitive).
+  // Beside a column, Hive reads a literal in the column's type (interpretConstantAsPrimitive).
   if (other.kind == ExpressionKind::kColumn) {
-    if (type.Is(TypeKind::kFloat) && (from.IsNumeric() || from.IsText())) {
+    if (IsLiteral(*constant) && type.Is(TypeKind::kFloat) && (from.IsNumeric() || from.IsText())) {
       return Cast(constant, type);
     }
-    if (type.Is(TypeKind::kChar) && from.IsText()) {
+    if (IsLiteral(*constant) && type.Is(TypeKind::kChar) && from.IsText()) {
       const std::string& text = value.bytes();
       return String(text.substr(0, text.find_last_not_of(' ') + 1));
     }
@@ -110,9 +111,14 @@ Typed ExpressionBuilder::GuardDigits(const Typed& exact, const plan::Expression&
   return Case({Apply(error.what(), BindAssertion(error), {fits}), exact});
 }
 
-std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const Typed& right) const {
-  const Typed a = GuardDigits(Narrow(left, *right), *right);
-  const Typed b = GuardDigits(Narrow(right, *left), *left);
+std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const Typed& right,
+                                                      Digits digits) const {
+  Typed a = Narrow(left, *right);
+  Typed b = Narrow(right, *left);
+  if (digits == Digits::kChecked) {
+    a = GuardDigits(a, *right);
+    b = GuardDigits(b, *left);
+  }
   std::optional<Type> type = CommonTypeForComparison(a->type, b->type);
   if (!type && !a->type.IsNested() && !b->type.IsNested() && CanCast(a->type, TypeKind::kDouble) &&
       CanCast(b->type, TypeKind::kDouble)) {
@@ -124,8 +130,8 @@ std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const T
   return {Cast(a, *type), Cast(b, *type)};
 }
 
-Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left,
-                                 const Typed& right) const {
+Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left, const Typed& right,
+                                 Digits digits) const {
   const bool null_safe = comparison == Comparison::kNullSafeEqual;
   if (ExceedsDecimal(Narrow(left, *right)->type, Narrow(right, *left)->type)) {
     const Typed a = Cast(left, DecimalTypeOf(left->type));
@@ -134,7 +140,7 @@ Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left,
     const Typed holds = Compare(comparison, order, Integer(0, TypeKind::kInt));
     return null_safe ? Or({holds, And({IsNull(a), IsNull(b)})}) : holds;
   }
-  const auto [a, b] = Comparable(left, right);
+  const auto [a, b] = Comparable(left, right, digits);
   if (a->IsConstant() && b->IsConstant()) {
     if (!null_safe && (a->value.IsNull() || b->value.IsNull())) return Null(TypeKind::kBoolean);
     return Boolean(Holds(comparison, skep::Compare(a->value, b->value)));
@@ -145,13 +151,30 @@ Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left,
                          .comparison = comparison});
 }
 
+Typed ExpressionBuilder::Between(TypedList value_and_bounds) const {
+  // All three are compared in one type, which shows if just one of them is floating.
+  std::optional<Type> type = Type();
+  for (const Typed& part : value_and_bounds) {
+    if (type) type = CommonTypeForComparison(*type, part->type);
+  }
+  if (type && type->IsFloating()) {
+    for (Typed& part : value_and_bounds) {
+      if (IsExact(part->type)) part = Cast(part, *type);
+    }
+  }
+  const Typed& value = value_and_bounds[0];
+  return And({Compare(Comparison::kGreaterOrEqual, value, value_and_bounds[1], Digits::kUnchecked),
+              Compare(Comparison::kLessOrEqual, value, value_and_bounds[2], Digits::kUnchecked)});
+}
+
 Typed ExpressionBuilder::In(const Typed& value, std::span<const Typed> candidates) const {
   // Each candidate is compared in a type of its own; those that agree share a list.
   std::vector<TypedList> lists;
   TypedList tests;
   for (const Typed& candidate : candidates) {
     if (value->IsConstant() || !candidate->IsConstant()) {
-      tests.push_back(Compare(Comparison::kEqual, value, candidate));
+      tests.push_back(
+          Compare(Comparison::kEqual, AsComputed(value, "in"), candidate, Digits::kUnchecked));
       continue;
     }
     const auto [left, right] = Comparable(value, candidate);

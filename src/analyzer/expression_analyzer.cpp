@@ -1,9 +1,11 @@
 #include "analyzer/expression_analyzer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "analyzer/clauses.h"
 #include "analyzer/grouping.h"
+#include "analyzer/lazy_arguments.h"
 #include "analyzer/literals.h"
 #include "analyzer/windows.h"
 #include "functions/unavailable.h"
@@ -35,6 +37,10 @@ Comparison Opposite(Comparison comparison) {
   return kOpposites.at(static_cast<size_t>(comparison));
 }
 
+bool IsNegativeLiteral(const sql::Expression& call) {
+  return call.name == "negative" && call.children.size() == 1 && IsNumberLiteral(*call.children[0]);
+}
+
 template <typename Body>
 auto At(const sql::Expression& expression, Body&& body) {
   try {
@@ -48,7 +54,10 @@ auto At(const sql::Expression& expression, Body&& body) {
 }  // namespace
 
 Typed ExpressionAnalyzer::Analyze(const sql::Expression& expression) {
-  return At(expression, [&] { return Dispatch(expression); });
+  Typed value = At(expression, [&] { return Dispatch(expression); });
+  const bool computes = expression.kind == Kind::kCast ||
+                        (expression.kind == Kind::kCall && !IsNegativeLiteral(expression));
+  return computes ? AsComputed(std::move(value), "computed") : value;
 }
 
 TypedList ExpressionAnalyzer::Analyze(std::span<const sql::ExpressionPtr> expressions) {
@@ -163,9 +172,7 @@ Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
       return ExpandMacro(call, macro->second);
     }
   }
-  if (call.name == "negative" && call.children.size() == 1 && IsNumberLiteral(*call.children[0])) {
-    return AnalyzeLiteral(*call.children[0], true, analysis_.zone());
-  }
+  if (IsNegativeLiteral(call)) return AnalyzeLiteral(*call.children[0], true, analysis_.zone());
   const Function& function = ResolveFunction(call.name);
   if (!call.window && clause_.enclosing_window != nullptr &&
       (call.name == "lead" || call.name == "lag")) {
@@ -196,7 +203,33 @@ Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
     arguments = Analyze(std::span(&star, 1));
   }
   if (call.type) arguments.push_back(ExpressionBuilder::Null(*call.type));
-  return build_.CallFunction(call.name, std::move(arguments));
+  return CallScalar(call.name, std::move(arguments));
+}
+
+TypedList ExpressionAnalyzer::Reparsed(TypedList arguments) {
+  if (!std::ranges::all_of(arguments, &plan::Expression::IsConstant)) {
+    std::ranges::transform(arguments, arguments.begin(), AsReparsed);
+  }
+  return arguments;
+}
+
+Typed ExpressionAnalyzer::CallScalar(const std::string& name, TypedList arguments) const {
+  for (Typed& argument : arguments) {
+    if (argument->kind != plan::ExpressionKind::kColumn) continue;
+    const auto pinned = scope_.pinned.find(argument->column);
+    if (pinned != scope_.pinned.end()) argument = pinned->second;
+  }
+  Typed result = build_.CallFunction(name, Reparsed(arguments));
+  // No literal is nested, so Hive cannot fold such a call, but only its arguments.
+  if (result->IsConstant() && result->type.IsNested()) {
+    TypedList literals(arguments.size());
+    std::ranges::transform(arguments, literals.begin(), AsReparsed);
+    const auto type_of = [](const Typed& argument) { return argument->type; };
+    if (!std::ranges::equal(arguments, literals, {}, type_of, type_of)) {
+      return build_.CallFunction(name, std::move(literals));
+    }
+  }
+  return SkipUnneededArguments(build_, result);
 }
 
 Typed ExpressionAnalyzer::Aggregate(const sql::Expression& call, const Function& function) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "analyzer/literals.h"
 #include "common/error.h"
 #include "functions/intrinsics.h"
 #include "types/coercion.h"
@@ -54,22 +55,6 @@ TypedList GatherEqualities(const TypedList& conditions) {
 bool Is(const Typed& condition, bool value) {
   return condition->IsConstant() && !condition->value.IsNull() &&
          condition->value.boolean() == value;
-}
-
-// In CASE or COALESCE, an integer literal beside a decimal column has only the digits it shows.
-TypedList WithNarrowLiterals(TypedList results) {
-  const auto is_varying_decimal = [](const Typed& result) {
-    return result->type.Is(TypeKind::kDecimal) && !result->IsConstant();
-  };
-  if (std::ranges::none_of(results, is_varying_decimal)) return results;
-  for (Typed& result : results) {
-    if (result->IsConstant() && result->type.IsInteger() && result->name.empty() &&
-        !result->value.IsNull()) {
-      const Decimal number{result->value.integer()};
-      result = plan::Constant(Value::Wide(number.unscaled), number.NarrowestType());
-    }
-  }
-  return results;
 }
 
 bool IsDecimalArithmetic(const Function& function, const TypedList& arguments) {
@@ -156,21 +141,16 @@ Typed ExpressionBuilder::Apply(std::string name, const Binding& binding, TypedLi
 
 Typed ExpressionBuilder::CallFunction(std::string_view name, TypedList arguments) const {
   const Function& function = *FindFunction(name);
-  // Beside a decimal, an integer literal counts only the digits that it shows. Hive types the
-  // operator before it folds constants, so a computed one, which is named here, counts them all.
-  if (IsDecimalArithmetic(function, arguments)) {
+  // Beside a decimal, an integer counts only the digits that it shows if it is a literal, which a
+  // computed constant becomes only in an expression that is not itself folded.
+  if (IsDecimalArithmetic(function, arguments) &&
+      std::ranges::all_of(arguments, &plan::Expression::IsConstant)) {
     for (Typed& operand : arguments) {
-      if (operand->IsConstant() && !operand->name.empty()) {
-        operand = Cast(operand, DecimalTypeOf(operand->type));
-      }
+      if (!IsLiteral(*operand)) operand = Cast(operand, DecimalTypeOf(operand->type));
     }
   }
   const Binding binding = function.bind(Describe(name, arguments));
-  Typed result = Apply(std::string(name), binding, CastArguments(binding, std::move(arguments)));
-  if (!result->IsConstant() || !result->type.IsInteger()) return result;
-  plan::Expression computed = *result;
-  computed.name = name;
-  return MakeExpression(std::move(computed));
+  return Apply(std::string(name), binding, CastArguments(binding, std::move(arguments)));
 }
 
 Typed ExpressionBuilder::Field(const Typed& object, std::string_view name) {
@@ -247,8 +227,19 @@ Type ExpressionBuilder::Unify(std::span<const Typed> values, std::string_view wh
   return result;
 }
 
-Typed ExpressionBuilder::Case(TypedList parts) const {
-  if (parts.size() % 2 == 0) parts.push_back(Null(TypeKind::kVoid));
+Type ExpressionBuilder::CastBranches(TypedList& branches, Type type, Typing typing) const {
+  if (typing == Typing::kTwice && branches.size() > 1) {
+    for (Typed& branch : branches) {
+      branch = AsReparsed(branch->type.Is(type.kind()) ? branch : Cast(branch, type));
+    }
+    type = Unify(branches, "branches");
+  }
+  for (Typed& branch : branches) branch = Cast(branch, type);
+  return type;
+}
+
+Typed ExpressionBuilder::Case(TypedList parts, Typing typing) const {
+  if (parts.size() % 2 == 0) parts.push_back(Null(parts.back()->type));
   TypedList results;
   for (size_t i = 1; i < parts.size(); i += 2) {
     if (const Type& type = parts[i - 1]->type;
@@ -258,9 +249,10 @@ Typed ExpressionBuilder::Case(TypedList parts) const {
     results.push_back(parts[i]);
   }
   results.push_back(parts.back());
-  const Type type = Unify(WithNarrowLiterals(results), "results of CASE or IF");
+  const Type declared = Unify(results, "results of CASE or IF");
 
-  TypedList kept;
+  TypedList conditions;
+  TypedList branches;
   Typed otherwise = parts.back();
   for (size_t i = 0; i + 1 < parts.size(); i += 2) {
     const Typed condition = ToBoolean(parts[i]);
@@ -268,20 +260,29 @@ Typed ExpressionBuilder::Case(TypedList parts) const {
       otherwise = parts[i + 1];
       break;
     }
-    if (!condition->IsConstant()) kept.insert(kept.end(), {condition, Cast(parts[i + 1], type)});
+    if (condition->IsConstant()) continue;
+    conditions.push_back(condition);
+    branches.push_back(parts[i + 1]);
   }
-  kept.push_back(Cast(otherwise, type));
-  if (kept.size() == 1) return kept[0];
+  branches.push_back(otherwise);
+  const Type type = CastBranches(branches, declared, typing);
+  if (conditions.empty()) return branches[0];
+  TypedList kept;
+  for (size_t i = 0; i < conditions.size(); ++i)
+    kept.insert(kept.end(), {conditions[i], branches[i]});
+  kept.push_back(branches.back());
   return MakeExpression({ExpressionKind::kCase, type, std::move(kept)});
 }
 
-Typed ExpressionBuilder::Coalesce(TypedList values) const {
-  const Type type = Unify(WithNarrowLiterals(values), "arguments of coalesce");
-  for (Typed& value : values) value = Cast(value, type);
+Typed ExpressionBuilder::Coalesce(TypedList values, Typing typing) const {
+  const Type declared = Unify(values, "arguments of coalesce");
   std::erase_if(values,
                 [](const Typed& value) { return value->IsConstant() && value->value.IsNull(); });
-  if (values.empty()) return Null(type);
-  if (values.size() == 1 || values[0]->IsConstant()) return values[0];
+  if (values.empty()) return Null(declared);
+  const auto constant = std::ranges::find_if(values, &plan::Expression::IsConstant);
+  if (constant != values.end()) values.erase(constant + 1, values.end());
+  const Type type = CastBranches(values, declared, typing);
+  if (values.size() == 1) return values[0];
   return MakeExpression({ExpressionKind::kCoalesce, type, std::move(values)});
 }
 

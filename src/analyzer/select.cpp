@@ -3,7 +3,9 @@
 
 #include "analyzer/clauses.h"
 #include "analyzer/grouping.h"
+#include "analyzer/literals.h"
 #include "analyzer/windows.h"
+#include "types/number_text.h"
 
 namespace skep {
 namespace {
@@ -31,8 +33,11 @@ class SelectAnalyzer {
 
   // Without `ordering`, the SELECT's rows are neither sorted nor limited.
   Block Analyze(const sql::Query* ordering, const InsertSlots* slots) {
-    if (select_.where)
-      plan_ = analysis_.Filter(plan_, In({.name = "WHERE"}).Condition(*select_.where));
+    if (select_.where) {
+      const Typed condition = In({.name = "WHERE"}).Condition(*select_.where);
+      plan_ = analysis_.Filter(plan_, condition);
+      if (!select_.group_by) PinColumns(*condition);
+    }
     if (select_.group_by) {
       grouping_.SetKeys(*select_.group_by,
                         [&](const sql::Expression& key) { return GroupKey(key); });
@@ -62,6 +67,23 @@ class SelectAnalyzer {
 
  private:
   ExpressionAnalyzer In(Clause clause) { return {analysis_, scope_, std::move(clause)}; }
+
+  void PinColumns(const plan::Expression& condition) {
+    using enum plan::ExpressionKind;
+    if (condition.kind == kAnd) {
+      for (const Typed& term : condition.children) PinColumns(*term);
+    }
+    if (condition.kind != kCompare || condition.comparison != plan::Comparison::kEqual) return;
+    const bool is_flipped = condition.children[0]->IsConstant();
+    const Typed& constant = condition.children[is_flipped ? 0 : 1];
+    Typed column = condition.children[is_flipped ? 1 : 0];
+    if (column->kind == kRetype) column = column->children[0];
+    const Type& type = column->type;
+    if (column->kind == kColumn && constant->IsConstant() &&
+        (type.IsInteger() || type.Is(TypeKind::kDecimal) || type.IsText())) {
+      scope_.pinned[column->column] = AsComputed(analysis_.build().Cast(constant, type), "pinned");
+    }
+  }
 
   // The position that a bare integer names, when the setting lets it.
   std::optional<size_t> Position(const sql::Expression& expression, std::string_view setting,
@@ -112,6 +134,17 @@ class SelectAnalyzer {
                       named.table.empty() ? name : named.table + "." + name});
   }
 
+  // Whether Hive gives this name to an item that has none. A column then keeps its own instead.
+  bool IsGeneratedName(const std::string& name) const {
+    const std::optional<int64_t> position =
+        name.starts_with("_c") ? ParseInteger(name.substr(2)) : std::nullopt;
+    if (!position || *position < 0 || *position >= std::ssize(select_.items)) return false;
+    const sql::SelectItem& item = select_.items[*position];
+    const Kind kind = item.expression->kind;
+    return item.aliases.empty() && kind != Kind::kName && kind != Kind::kField &&
+           kind != Kind::kStar;
+  }
+
   void AddItems(const InsertSlots* slots) {
     ExpressionAnalyzer analyzer = In(
         {"SELECT", &grouping_, &windows_, [&](const std::string& name) { return KeyNamed(name); }});
@@ -141,7 +174,9 @@ class SelectAnalyzer {
       if (item.aliases.empty() && AddMatchingColumns(expression, analyzer)) continue;
       const bool named = expression.kind == Kind::kName || expression.kind == Kind::kField;
       std::string name = named ? expression.name : fmt::format("_c{}", items_.size());
-      if (!item.aliases.empty()) name = item.aliases[0].name;
+      if (!item.aliases.empty() && !(named && IsGeneratedName(item.aliases[0].name))) {
+        name = item.aliases[0].name;
+      }
       const bool by_default = expression.kind == Kind::kDefault && slots != nullptr &&
                               items_.size() < slots->types.size();
       items_.push_back(

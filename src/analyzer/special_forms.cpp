@@ -87,7 +87,7 @@ Typed ExpressionAnalyzer::InList(const sql::Expression& call) {
           .At(row->position);
     }
     for (size_t i = 0; i < tests.size(); ++i) {
-      tests[i] = build_.Compare(Comparison::kEqual, fields[i], tests[i]);
+      tests[i] = build_.Compare(Comparison::kEqual, fields[i], tests[i], Build::Digits::kUnchecked);
     }
     matches.push_back(Build::And(tests));
   }
@@ -127,33 +127,31 @@ Typed ExpressionAnalyzer::SpecialForm(const sql::Expression& call) {
   }
   if (name == "between") {
     expect(3);
-    return Build::And({build_.Compare(Comparison::kGreaterOrEqual, arguments[0], arguments[1]),
-                       build_.Compare(Comparison::kLessOrEqual, arguments[0], arguments[2])});
+    return build_.Between(std::move(arguments));
   }
   if (name == "if" || name == "when") {
     name == "if" ? expect(3) : at_least(2);
-    return build_.Case(std::move(arguments));
+    return build_.Case(std::move(arguments), Build::Typing::kTwice);
   }
   if (name == "case") {
     at_least(3);
     for (size_t i = 1; i + 1 < arguments.size(); i += 2) {
       arguments[i] = build_.Compare(Comparison::kEqual, arguments[0], arguments[i]);
     }
-    return build_.Case({arguments.begin() + 1, arguments.end()});
+    return build_.Case({arguments.begin() + 1, arguments.end()}, Build::Typing::kTwice);
   }
   if (name == "coalesce" || name == "nvl") {
     at_least(1);
-    // In Hive only COALESCE narrows an integer literal beside a decimal.
-    if (const auto type = CommonType(arguments[0]->type, arguments.back()->type);
-        type && name == "nvl" && arguments.size() == 2) {
-      for (Typed& argument : arguments) argument = build_.Cast(argument, *type);
-    }
-    return build_.Coalesce(std::move(arguments));
+    // To Hive's planner nvl is a function like any other, and COALESCE a CASE.
+    if (name == "nvl") return build_.Coalesce(Reparsed(std::move(arguments)));
+    return build_.Coalesce(std::move(arguments), Build::Typing::kTwice);
   }
   if (name == "nullif") {
     expect(2);
-    return build_.Case({build_.Compare(Comparison::kEqual, arguments[0], arguments[1]),
-                        Build::Null(arguments[0]->type), arguments[0]});
+    arguments = Reparsed(std::move(arguments));
+    return build_.Case(
+        {build_.Compare(Comparison::kEqual, arguments[0], arguments[1], Build::Digits::kUnchecked),
+         Build::Null(arguments[0]->type), arguments[0]});
   }
   if (name == "grouping") {
     at_least(1);

@@ -12,6 +12,7 @@
 #include "tables/hive/buckets.h"
 #include "types/cast.h"
 #include "types/number_text.h"
+#include "types/coercion.h"
 
 namespace skep {
 namespace {
@@ -314,7 +315,12 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
         scan.distinct_counts = DistinctCounts(table, scan.snapshot->schema());
       });
     }
+    // Only the readers of ORC and Parquet spell the fields of a struct as they were declared.
+    const bool keeps_spelling =
+        analysis.is_fetch && (table.storage.serde.ends_with("OrcSerde") ||
+                              table.storage.serde.ends_with("ParquetHiveSerDe"));
     for (NamedColumn& named : source.columns) {
+      if (!keeps_spelling) named.column.type = WithLowerCaseFields(named.column.type);
       if (relation.alias.empty()) named.database = table.database;
       named.is_partition =
           table.kind != TableKind::kView && FindField(table.partition_columns, named.column.name);

@@ -10,6 +10,7 @@
 #include "sql/parse.h"
 #include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
+#include "types/coercion.h"
 
 namespace skep {
 namespace {
@@ -311,7 +312,7 @@ void TakeColumns(const AnalyzedQuery& query, std::span<const sql::Identifier> pa
                  Table& table) {
   Schema& columns = table.storage.columns;
   for (const OutputColumn& column : query.columns) {
-    columns.push_back({.name = ToLower(column.name), .type = column.type});
+    columns.push_back({.name = ToLower(column.name), .type = WithLowerCaseFields(column.type)});
   }
   for (const sql::Identifier& name : partition_names) {
     const auto column = columns.begin() + static_cast<ptrdiff_t>(ResolveColumn(columns, name));

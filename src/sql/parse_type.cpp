@@ -13,7 +13,8 @@ int ReadSize(Cursor& in) {
 }
 
 Field ReadStructField(Cursor& in) {
-  Field field{.name = in.FieldName().name};
+  Field field{.name = in.Peek().text};  // Hive keeps the spelling
+  in.FieldName();
   in.Expect(":");
   field.type = ReadType(in);
   field.comment = AcceptComment(in);

@@ -86,6 +86,16 @@ std::optional<Type> CommonTypeForComparison(const Type& left, const Type& right)
   return std::nullopt;
 }
 
+Type WithLowerCaseFields(const Type& type) {
+  if (!type.IsNested()) return type;
+  std::vector<Field> children(type.children().begin(), type.children().end());
+  for (Field& child : children) {
+    child.name = ToLower(child.name);
+    child.type = WithLowerCaseFields(child.type);
+  }
+  return type.WithChildren(std::move(children));
+}
+
 std::optional<Type> CommonTypeForUnion(const Type& left, const Type& right) {
   return CommonInGroup(left, right, CommonTypeForUnion);
 }

@@ -14,4 +14,7 @@ std::optional<Type> CommonType(const Type& left, const Type& right);
 std::optional<Type> CommonTypeForComparison(const Type& left, const Type& right);
 std::optional<Type> CommonTypeForUnion(const Type& left, const Type& right);
 
+// The type with the names of all its structs' fields in lower case.
+Type WithLowerCaseFields(const Type& type);
+
 }  // namespace skep

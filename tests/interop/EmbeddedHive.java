@@ -77,6 +77,7 @@ public final class EmbeddedHive {
         answer = Map.of("error", alarm.cancel(false) ? error.toString() : "FAILED: it never ends");
       }
       alarm.cancel(false);
+      Thread.interrupted(); // clears what stop() has set
       answers.println(gson.toJson(answer));
     }
     // Hive leaves threads running.

@@ -49,12 +49,21 @@ def judge(
         difference = Difference(
             expression.text,
             expression.form,
-            [Cell(argument.type, argument.values[row]) for argument in arguments if argument.values],
+            [
+                Cell(argument.type, argument.values[row])
+                for argument in arguments
+                if argument.values
+            ],
             Cell(our.type, our.values[row]),
             Cell(their.type, their.values[row]),
         )
         kind = known_differences.explain(difference)
-        if not kind and our.type=='double' and differ_in_last_bits(our.values[row], their.values[row]): kind='bits '+expression.form
+        if (
+            not kind
+            and our.type == "double"
+            and differ_in_last_bits(our.values[row], their.values[row])
+        ):
+            kind = "bits " + expression.form
         if not kind:
             given = [argument.value for argument in difference.arguments]
             evidence = f"{given} gives {our.values[row]!r}, and in Hive {their.values[row]!r}"
@@ -100,3 +109,4 @@ def test_expressions(request: pytest.FixtureRequest, samples: str, tmp_path: Pat
     ]
     if unexplained:
         pytest.fail("\n".join(sorted(unexplained)), pytrace=False)
+    assert sum(bool(theirs[text].error) for text in texts) < len(texts) / 10, "Hive is not working"

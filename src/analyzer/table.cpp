@@ -11,8 +11,8 @@
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/buckets.h"
 #include "types/cast.h"
-#include "types/number_text.h"
 #include "types/coercion.h"
+#include "types/number_text.h"
 
 namespace skep {
 namespace {

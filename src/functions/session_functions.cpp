@@ -1,9 +1,14 @@
 // Functions that tell about the session and the statement.
 
+#include <grp.h>
 #include <openssl/rand.h>
+#include <unistd.h>
+
+#include <unordered_set>
 
 #include "common/strings.h"
 #include "common/version.h"
+#include "fs/file_system.h"
 #include "functions/argument_kinds.h"
 #include "functions/families.h"
 #include "functions/nested/vectors.h"
@@ -83,6 +88,38 @@ Binding BindAssertTrue(const Call& call) {
   return {.arguments = types, .result = kVoid, .kernel = MakeKernel(check), .deterministic = false};
 }
 
+Binding BindInFile(const Call& call) {
+  ExpectCount(call, 2);
+  const Value path = ExpectConstant(call, 1, kString);
+  if (path.IsNull()) return Always(Value(), kBoolean);
+  const auto content = std::make_shared<const std::string>(ReadWholeFile(path.bytes()));
+  const auto lines = std::make_shared<std::unordered_set<std::string_view>>();
+  for (std::string_view rest = *content; !rest.empty();) {
+    const size_t end = std::min(rest.find_first_of("\r\n"), rest.size());
+    lines->insert(rest.substr(0, end));
+    rest.remove_prefix(std::min(end + (rest.substr(end, 2) == "\r\n" ? 2 : 1), rest.size()));
+  }
+  return Strict({ExpectText(call, 0), kString}, kBoolean,
+                PerRow([content, lines](std::string_view text) { return lines->contains(text); }));
+}
+
+Binding BindGroups(const Call& call) {
+  ExpectCount(call, 0);
+  std::vector<gid_t> ids(std::max(getgroups(0, nullptr), 0));
+  ids.resize(std::max(getgroups(static_cast<int>(ids.size()), ids.data()), 0));
+  std::erase(ids, getegid());
+  ids.insert(ids.begin(), getegid());
+  Row names;
+  std::vector<char> buffer(size_t{1} << 20);
+  for (const gid_t id : ids) {
+    group entry{};
+    group* found = nullptr;
+    getgrgid_r(id, &entry, buffer.data(), buffer.size(), &found);
+    names.push_back(Value::Bytes(found != nullptr ? found->gr_name : std::to_string(id)));
+  }
+  return Always(Value::Items(std::move(names)), Type::Array(kString));
+}
+
 Binding BindPrivilegeNames(const Call& call) {
   const auto add = [](std::string_view flags, std::string_view /*same*/, TextColumn& names) {
     static constexpr std::array kPrivileges = {"SELECT", "UPDATE", "CREATE", "DROP", "ALTER",
@@ -138,6 +175,21 @@ void AddSessionFunctions(std::vector<Function>& functions) {
                        .bind = OfContext(kString, [](const CallContext& context) {
                          return Value::Bytes(context.user);
                        })});
+  functions.push_back({.name = "current_groups",
+                       .signature = "current_groups()",
+                       .doc = "The names of the groups that the process runs in.",
+                       .examples = {{"size(current_groups()) > 0", "true"}},
+                       .bind = BindGroups});
+  functions.push_back({.name = "current_authorizer",
+                       .signature = "current_authorizer()",
+                       .doc = "NULL, as in a Hive without authorization.",
+                       .examples = {{"current_authorizer()", "NULL"}},
+                       .bind = OfContext(kString, [](const CallContext&) { return Value(); })});
+  functions.push_back({.name = "in_file",
+                       .signature = "in_file(text, path)",
+                       .doc = "Whether the text is a line of the file, whose path is a constant.",
+                       .examples = {{"in_file('bee', NULL)", "NULL"}},
+                       .bind = BindInFile});
   functions.push_back(
       {.name = "version",
        .aliases = {"buildversion"},

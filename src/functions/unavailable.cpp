@@ -17,15 +17,13 @@ constexpr Group kGroups[] = {
     {"ds_*", "Skep has no DataSketches functions"},
     {"iceberg_*", "Skep has no Iceberg functions"},
     {"reflect reflect2 java_method", "it calls Java code"},
-    {"in_file", "it reads a file on the server; load the file into a table and use IN"},
     {"surrogate_key", "it numbers rows by Tez task; use row_number() or uuid()"},
-    {"current_groups current_authorizer restrict_information_schema",
-     "Skep has no authorization plug-ins"},
     {"matchpath noop noopstreaming noopwithmap noopwithmapstreaming windowingtablefunction",
      "Skep has no partitioned table functions"},
     {"$sum0 assert_true_oom bloom_filter bucket_number cardinality_violation compute_bit_vector_* "
      "deserialize enforce_constraint exception_in_vertex_* get_llap_splits get_splits "
-     "get_sql_schema in_bloom_filter ndv_compute_bit_vector sq_count_check toarray "
+     "get_sql_schema in_bloom_filter ndv_compute_bit_vector restrict_information_schema "
+     "sq_count_check toarray "
      "tomap tostruct udfto* validate_acid_sort_order",
      "it is one of Hive's internal helpers"},
 };

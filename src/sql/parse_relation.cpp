@@ -138,6 +138,11 @@ std::optional<JoinKind> AcceptJoin(Cursor& in) {
   return std::nullopt;
 }
 
+// MAP or REDUCE, as in FROM t MAP a USING 'script'. Hive reserves both words.
+bool AtScript(const Cursor& in) {
+  return in.AtAny({"MAP", "REDUCE"}) && (in.AtName(1) || in.AtAny({"*", "CAST"}, 1));
+}
+
 // TABLE(VALUES ...) as a call that makes its rows.
 ExpressionPtr ReadLateralValues(Cursor& in) {
   const SourcePosition position = in.position();
@@ -184,7 +189,7 @@ void AcceptTimeTravel(Cursor& in, TableRelation& table) {
 std::optional<Identifier> AcceptAlias(Cursor& in) {
   if (in.Accept("AS")) return in.Name();
   const bool starts_clause =
-      in.At("BY", 1) || in.AtAny({"QUALIFY", "ANTI JOIN"}) ||
+      in.At("BY", 1) || in.AtAny({"QUALIFY", "ANTI JOIN"}) || AtScript(in) ||
       (in.AtAny({"LIMIT", "OFFSET"}) && in.Peek(1).kind == TokenKind::kNumber);
   if (!in.AtName() || starts_clause) return std::nullopt;
   return in.Name();

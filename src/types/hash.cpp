@@ -23,7 +23,8 @@ int32_t JavaOfWide(Int128 value, const Type& type, const TimeZone& zone) {
   if (type.Is(kDecimal)) return hash_rules::JavaOfDecimal(value, type.scale());
   if (type.Is(kDayTimeInterval)) return HashDayTimeInterval(value);
   if (type.Is(kTimestamp)) {
-    const auto [seconds, nanos] = SplitNanos(zone.ToInstant(ProlepticToHybridNanos(value)), kNanosPerSecond);
+    const auto [seconds, nanos] =
+        SplitNanos(zone.ToInstant(ProlepticToHybridNanos(value)), kNanosPerSecond);
     return FoldHalves(seconds << 30 | nanos);
   }
   const auto [seconds, nanos] = SplitNanos(value, kNanosPerSecond);

@@ -8,6 +8,7 @@
 
 #include "analyzer/analyzer.h"
 #include "analyzer/expression_builder.h"
+#include "analyzer/retyping.h"
 #include "analyzer/scope.h"
 
 namespace skep {
@@ -35,6 +36,7 @@ class Analysis {
   const Settings& settings() const { return environment.settings; }
   const TimeZone& zone() const { return context_.zone; }
   const ExpressionBuilder& build() const { return builder_; }
+  Retyping& retyping() { return retyping_; }
 
   plan::Column NewColumn(Type type, std::string name);
   // The rows of `input` with just these new columns.
@@ -65,6 +67,7 @@ class Analysis {
  private:
   CallContext context_;
   ExpressionBuilder builder_{context_};
+  Retyping retyping_{builder_};
   plan::ColumnId next_column_ = 0;
 };
 

@@ -141,9 +141,10 @@ Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left, const
     return null_safe ? Or({holds, And({IsNull(a), IsNull(b)})}) : holds;
   }
   const auto [a, b] = Comparable(left, right, digits);
+  const auto is_null = [](const Typed& side) { return side->IsConstant() && side->value.IsNull(); };
+  if (!null_safe && (is_null(a) || is_null(b))) return Null(TypeKind::kBoolean);
   if (a->IsConstant() && b->IsConstant()) {
-    if (!null_safe && (a->value.IsNull() || b->value.IsNull())) return Null(TypeKind::kBoolean);
-    return Boolean(Holds(comparison, skep::Compare(a->value, b->value)));
+    return Boolean(Holds(comparison, skep::Compare(Orderable(a)->value, Orderable(b)->value)));
   }
   return MakeExpression({.kind = ExpressionKind::kCompare,
                          .type = TypeKind::kBoolean,
@@ -172,7 +173,7 @@ Typed ExpressionBuilder::In(const Typed& value, std::span<const Typed> candidate
   std::vector<TypedList> lists;
   TypedList tests;
   for (const Typed& candidate : candidates) {
-    if (value->IsConstant() || !candidate->IsConstant()) {
+    if (value->IsConstant() || !candidate->IsConstant() || value->type.IsNested()) {
       tests.push_back(
           Compare(Comparison::kEqual, AsComputed(value, "in"), candidate, Digits::kUnchecked));
       continue;

@@ -1,6 +1,5 @@
 #include "analyzer/expression_analyzer.h"
 
-#include <algorithm>
 #include <array>
 
 #include "analyzer/clauses.h"
@@ -55,9 +54,9 @@ auto At(const sql::Expression& expression, Body&& body) {
 
 Typed ExpressionAnalyzer::Analyze(const sql::Expression& expression) {
   Typed value = At(expression, [&] { return Dispatch(expression); });
-  const bool computes = expression.kind == Kind::kCast ||
-                        (expression.kind == Kind::kCall && !IsNegativeLiteral(expression));
-  return computes ? AsComputed(std::move(value), "computed") : value;
+  if (expression.kind == Kind::kCast) return AsComputed(std::move(value), "cast");
+  const bool is_call = expression.kind == Kind::kCall && !IsNegativeLiteral(expression);
+  return is_call ? AsComputed(std::move(value), expression.name) : value;
 }
 
 TypedList ExpressionAnalyzer::Analyze(std::span<const sql::ExpressionPtr> expressions) {
@@ -90,7 +89,8 @@ Typed ExpressionAnalyzer::Dispatch(const sql::Expression& expression) {
     case Kind::kCall:
       return Call(expression);
     case Kind::kCast:
-      return build_.Cast(Analyze(*expression.children[0]), expression.type.value_or(Type()));
+      return build_.Cast(Pinned(Analyze(*expression.children[0])),
+                         expression.type.value_or(Type()));
     case Kind::kInterval:
       return build_.CallFunction("internal_interval", {ExpressionBuilder::String(expression.name),
                                                        Analyze(*expression.children[0])});
@@ -203,33 +203,14 @@ Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
     arguments = Analyze(std::span(&star, 1));
   }
   if (call.type) arguments.push_back(ExpressionBuilder::Null(*call.type));
-  return CallScalar(call.name, std::move(arguments));
+  for (Typed& argument : arguments) argument = Pinned(argument);
+  return SkipUnneededArguments(build_, analysis_.retyping().CallFunction(call.name, arguments));
 }
 
-TypedList ExpressionAnalyzer::Reparsed(TypedList arguments) {
-  if (!std::ranges::all_of(arguments, &plan::Expression::IsConstant)) {
-    std::ranges::transform(arguments, arguments.begin(), AsReparsed);
-  }
-  return arguments;
-}
-
-Typed ExpressionAnalyzer::CallScalar(const std::string& name, TypedList arguments) const {
-  for (Typed& argument : arguments) {
-    if (argument->kind != plan::ExpressionKind::kColumn) continue;
-    const auto pinned = scope_.pinned.find(argument->column);
-    if (pinned != scope_.pinned.end()) argument = pinned->second;
-  }
-  Typed result = build_.CallFunction(name, Reparsed(arguments));
-  // No literal is nested, so Hive cannot fold such a call, but only its arguments.
-  if (result->IsConstant() && result->type.IsNested()) {
-    TypedList literals(arguments.size());
-    std::ranges::transform(arguments, literals.begin(), AsReparsed);
-    const auto type_of = [](const Typed& argument) { return argument->type; };
-    if (!std::ranges::equal(arguments, literals, {}, type_of, type_of)) {
-      return build_.CallFunction(name, std::move(literals));
-    }
-  }
-  return SkipUnneededArguments(build_, result);
+Typed ExpressionAnalyzer::Pinned(Typed argument) const {
+  if (argument->kind != plan::ExpressionKind::kColumn) return argument;
+  const auto pinned = scope_.pinned.find(argument->column);
+  return pinned == scope_.pinned.end() ? argument : pinned->second;
 }
 
 Typed ExpressionAnalyzer::Aggregate(const sql::Expression& call, const Function& function) {

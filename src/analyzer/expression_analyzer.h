@@ -48,10 +48,7 @@ class ExpressionAnalyzer {
   Typed Name(const sql::Expression& name);
   Typed Field(const sql::Expression& field);
   Typed Call(const sql::Expression& call);
-  Typed CallScalar(const std::string& name, TypedList arguments) const;
-  // The arguments of a call as Hive types them the second time, which it does not if all are
-  // constant.
-  static TypedList Reparsed(TypedList arguments);
+  Typed Pinned(Typed argument) const;
   Typed Aggregate(const sql::Expression& call, const Function& function);
   Typed ExpandMacro(const sql::Expression& call, const Macro& macro);
   Typed Subquery(const sql::Expression& expression);

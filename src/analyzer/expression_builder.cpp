@@ -141,12 +141,12 @@ Typed ExpressionBuilder::Apply(std::string name, const Binding& binding, TypedLi
 
 Typed ExpressionBuilder::CallFunction(std::string_view name, TypedList arguments) const {
   const Function& function = *FindFunction(name);
-  // Beside a decimal, an integer counts only the digits that it shows if it is a literal, which a
-  // computed constant becomes only in an expression that is not itself folded.
-  if (IsDecimalArithmetic(function, arguments) &&
-      std::ranges::all_of(arguments, &plan::Expression::IsConstant)) {
+  // Beside a decimal, an integer counts only the digits that it shows if it is a literal.
+  if (IsDecimalArithmetic(function, arguments)) {
     for (Typed& operand : arguments) {
-      if (!IsLiteral(*operand)) operand = Cast(operand, DecimalTypeOf(operand->type));
+      if (operand->IsConstant() && operand->type.IsInteger() && !IsLiteral(*operand)) {
+        operand = Cast(operand, DecimalTypeOf(operand->type));
+      }
     }
   }
   const Binding binding = function.bind(Describe(name, arguments));
@@ -227,19 +227,8 @@ Type ExpressionBuilder::Unify(std::span<const Typed> values, std::string_view wh
   return result;
 }
 
-Type ExpressionBuilder::CastBranches(TypedList& branches, Type type, Typing typing) const {
-  if (typing == Typing::kTwice && branches.size() > 1) {
-    for (Typed& branch : branches) {
-      branch = AsReparsed(branch->type.Is(type.kind()) ? branch : Cast(branch, type));
-    }
-    type = Unify(branches, "branches");
-  }
-  for (Typed& branch : branches) branch = Cast(branch, type);
-  return type;
-}
-
-Typed ExpressionBuilder::Case(TypedList parts, Typing typing) const {
-  if (parts.size() % 2 == 0) parts.push_back(Null(parts.back()->type));
+Typed ExpressionBuilder::Case(TypedList parts) const {
+  if (parts.size() % 2 == 0) parts.push_back(Null(TypeKind::kVoid));
   TypedList results;
   for (size_t i = 1; i < parts.size(); i += 2) {
     if (const Type& type = parts[i - 1]->type;
@@ -249,10 +238,9 @@ Typed ExpressionBuilder::Case(TypedList parts, Typing typing) const {
     results.push_back(parts[i]);
   }
   results.push_back(parts.back());
-  const Type declared = Unify(results, "results of CASE or IF");
+  const Type type = Unify(results, "results of CASE or IF");
 
-  TypedList conditions;
-  TypedList branches;
+  TypedList kept;
   Typed otherwise = parts.back();
   for (size_t i = 0; i + 1 < parts.size(); i += 2) {
     const Typed condition = ToBoolean(parts[i]);
@@ -260,29 +248,20 @@ Typed ExpressionBuilder::Case(TypedList parts, Typing typing) const {
       otherwise = parts[i + 1];
       break;
     }
-    if (condition->IsConstant()) continue;
-    conditions.push_back(condition);
-    branches.push_back(parts[i + 1]);
+    if (!condition->IsConstant()) kept.insert(kept.end(), {condition, Cast(parts[i + 1], type)});
   }
-  branches.push_back(otherwise);
-  const Type type = CastBranches(branches, declared, typing);
-  if (conditions.empty()) return branches[0];
-  TypedList kept;
-  for (size_t i = 0; i < conditions.size(); ++i)
-    kept.insert(kept.end(), {conditions[i], branches[i]});
-  kept.push_back(branches.back());
+  kept.push_back(Cast(otherwise, type));
+  if (kept.size() == 1) return kept[0];
   return MakeExpression({ExpressionKind::kCase, type, std::move(kept)});
 }
 
-Typed ExpressionBuilder::Coalesce(TypedList values, Typing typing) const {
-  const Type declared = Unify(values, "arguments of coalesce");
+Typed ExpressionBuilder::Coalesce(TypedList values) const {
+  const Type type = Unify(values, "arguments of coalesce");
+  for (Typed& value : values) value = Cast(value, type);
   std::erase_if(values,
                 [](const Typed& value) { return value->IsConstant() && value->value.IsNull(); });
-  if (values.empty()) return Null(declared);
-  const auto constant = std::ranges::find_if(values, &plan::Expression::IsConstant);
-  if (constant != values.end()) values.erase(constant + 1, values.end());
-  const Type type = CastBranches(values, declared, typing);
-  if (values.size() == 1) return values[0];
+  if (values.empty()) return Null(type);
+  if (values.size() == 1 || values[0]->IsConstant()) return values[0];
   return MakeExpression({ExpressionKind::kCoalesce, type, std::move(values)});
 }
 

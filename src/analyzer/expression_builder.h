@@ -39,11 +39,9 @@ class ExpressionBuilder {
   static Typed Or(const TypedList& conditions);
   static Typed Not(const Typed& condition);
   static Typed IsNull(const Typed& value);
-  // What a user wrote is typed twice, as literals.h explains.
-  enum class Typing : uint8_t { kOnce, kTwice };
   // condition, result, ..., and optionally an else.
-  Typed Case(TypedList parts, Typing typing = Typing::kOnce) const;
-  Typed Coalesce(TypedList values, Typing typing = Typing::kOnce) const;
+  Typed Case(TypedList parts) const;
+  Typed Coalesce(TypedList values) const;
 
   // comparisons.cpp
   // What the engine sorts by, to put the value in Hive's order.
@@ -61,8 +59,6 @@ class ExpressionBuilder {
  private:
   static Typed Connect(plan::ExpressionKind kind, const TypedList& conditions);
   static Type Unify(std::span<const Typed> values, std::string_view what);
-  // Gives the branches one type, and returns it.
-  Type CastBranches(TypedList& branches, Type type, Typing typing) const;
   // The constant in the type of the expression that it is compared with, where Hive puts it so.
   Typed Narrow(const Typed& constant, const plan::Expression& other) const;
   Typed GuardDigits(const Typed& exact, const plan::Expression& other) const;

@@ -3,7 +3,6 @@
 #include "types/datetime_text.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
-#include "types/utf8.h"
 
 namespace skep {
 namespace {
@@ -38,25 +37,13 @@ bool IsNumberLiteral(const sql::Expression& expression) {
 }
 
 plan::ExpressionPtr AsComputed(plan::ExpressionPtr value, std::string name) {
-  if (!IsLiteral(*value) || value->type.IsNested()) return value;
+  if (!value->IsConstant() || value->type.IsNested()) return value;
   auto computed = std::make_shared<plan::Expression>(*value);
   computed->name = std::move(name);
   return computed;
 }
 
 bool IsLiteral(const plan::Expression& value) { return value.IsConstant() && value.name.empty(); }
-
-plan::ExpressionPtr AsReparsed(plan::ExpressionPtr value) {
-  if (!value->IsConstant() || value->value.IsNull()) return value;
-  const Type& type = value->type;
-  if (type.Is(TypeKind::kDecimal)) {
-    return DecimalLiteral(WithoutTrailingZeros({value->value.wide(), type.scale()}));
-  }
-  if (!type.IsText()) return value;
-  std::string text;
-  AppendPadded(value->value.bytes(), type.Is(TypeKind::kChar) ? type.length() : 0, text);
-  return plan::Constant(Value::Bytes(std::move(text)), TypeKind::kString);
-}
 
 plan::ExpressionPtr AnalyzeLiteral(const sql::Expression& literal, bool negated,
                                    const TimeZone& zone) {

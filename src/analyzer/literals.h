@@ -13,11 +13,8 @@ plan::ExpressionPtr AnalyzeLiteral(const sql::Expression& literal, bool negated,
 
 bool IsNumberLiteral(const sql::Expression& expression);
 
-// Hive types an expression twice. The first time, only literals count as constants.
+// Marks a constant as the result of the named function. Hive has some rules for literals alone.
 plan::ExpressionPtr AsComputed(plan::ExpressionPtr value, std::string name);
 bool IsLiteral(const plan::Expression& value);
-// It then folds constants, and prints the expression to parse it again (ASTBuilder). So a decimal
-// constant inside it has only the digits that it shows, and a CHAR or VARCHAR becomes a STRING.
-plan::ExpressionPtr AsReparsed(plan::ExpressionPtr value);
 
 }  // namespace skep

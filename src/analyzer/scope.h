@@ -45,8 +45,8 @@ class Scope {
   Scope* outer() const { return outer_; }
   // Set during HAVING, whose subqueries can use this block's aggregates.
   Grouping* having = nullptr;
-  // The columns that WHERE has fixed to a constant. Hive puts that in their place in a call, where
-  // it may change the result's type.
+  // The columns that WHERE or a subquery fixes to a constant. Hive puts that in their place in a
+  // call, where it may change the result's type.
   std::map<plan::ColumnId, plan::ExpressionPtr> pinned;
 
   // The table and the database may be empty. Null if there is no such column; throws if there are

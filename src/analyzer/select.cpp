@@ -33,10 +33,15 @@ class SelectAnalyzer {
 
   // Without `ordering`, the SELECT's rows are neither sorted nor limited.
   Block Analyze(const sql::Query* ordering, const InsertSlots* slots) {
+    if (const auto* project = std::get_if<plan::Project>(&plan_->op)) {
+      for (size_t i = 0; i < plan_->columns.size(); ++i) {
+        Pin(plan_->columns[i].id, plan_->columns[i].type, project->expressions[i]);
+      }
+    }
     if (select_.where) {
       const Typed condition = In({.name = "WHERE"}).Condition(*select_.where);
       plan_ = analysis_.Filter(plan_, condition);
-      if (!select_.group_by) PinColumns(*condition);
+      PinColumns(*condition);
     }
     if (select_.group_by) {
       grouping_.SetKeys(*select_.group_by,
@@ -78,10 +83,14 @@ class SelectAnalyzer {
     const Typed& constant = condition.children[is_flipped ? 0 : 1];
     Typed column = condition.children[is_flipped ? 1 : 0];
     if (column->kind == kRetype) column = column->children[0];
-    const Type& type = column->type;
-    if (column->kind == kColumn && constant->IsConstant() &&
+    if (column->kind == kColumn) Pin(column->column, column->type, constant);
+  }
+
+  void Pin(plan::ColumnId column, const Type& type, const Typed& value) {
+    // A rollup would make the column NULL again.
+    if (!select_.group_by && value->IsConstant() && !value->value.IsNull() &&
         (type.IsInteger() || type.Is(TypeKind::kDecimal) || type.IsText())) {
-      scope_.pinned[column->column] = AsComputed(analysis_.build().Cast(constant, type), "pinned");
+      scope_.pinned[column] = AsComputed(analysis_.build().Cast(value, type), "pinned");
     }
   }
 

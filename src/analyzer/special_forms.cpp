@@ -98,6 +98,10 @@ Typed ExpressionAnalyzer::SpecialForm(const sql::Expression& call) {
   const std::string& name = call.name;
   if (name == "in") return InList(call);
   TypedList arguments = Analyze(call.children);
+  for (Typed& argument : arguments) {
+    // A CHAR column is compared without its padding, which a constant would not be.
+    if (!argument->type.Is(TypeKind::kChar)) argument = Pinned(argument);
+  }
   const auto expect = [&](size_t count) { ExpectArguments(call, arguments, count, count); };
   const auto at_least = [&](size_t count) { ExpectArguments(call, arguments, count, SIZE_MAX); };
 
@@ -131,27 +135,29 @@ Typed ExpressionAnalyzer::SpecialForm(const sql::Expression& call) {
   }
   if (name == "if" || name == "when") {
     name == "if" ? expect(3) : at_least(2);
-    return build_.Case(std::move(arguments), Build::Typing::kTwice);
+    return analysis_.retyping().Case(std::move(arguments));
   }
   if (name == "case") {
     at_least(3);
     for (size_t i = 1; i + 1 < arguments.size(); i += 2) {
       arguments[i] = build_.Compare(Comparison::kEqual, arguments[0], arguments[i]);
     }
-    return build_.Case({arguments.begin() + 1, arguments.end()}, Build::Typing::kTwice);
+    return analysis_.retyping().Case({arguments.begin() + 1, arguments.end()});
   }
   if (name == "coalesce" || name == "nvl") {
     at_least(1);
     // To Hive's planner nvl is a function like any other, and COALESCE a CASE.
-    if (name == "nvl") return build_.Coalesce(Reparsed(std::move(arguments)));
-    return build_.Coalesce(std::move(arguments), Build::Typing::kTwice);
+    if (name == "coalesce") return analysis_.retyping().Coalesce(std::move(arguments));
+    return analysis_.retyping().Call(
+        arguments, [&](TypedList values) { return build_.Coalesce(std::move(values)); });
   }
   if (name == "nullif") {
     expect(2);
-    arguments = Reparsed(std::move(arguments));
-    return build_.Case(
-        {build_.Compare(Comparison::kEqual, arguments[0], arguments[1], Build::Digits::kUnchecked),
-         Build::Null(arguments[0]->type), arguments[0]});
+    return analysis_.retyping().Call(arguments, [&](const TypedList& pair) {
+      return build_.Case(
+          {build_.Compare(Comparison::kEqual, pair[0], pair[1], Build::Digits::kUnchecked),
+           Build::Null(pair[0]->type), pair[0]});
+    });
   }
   if (name == "grouping") {
     at_least(1);

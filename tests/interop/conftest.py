@@ -1,4 +1,5 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import pytest
 
@@ -6,8 +7,9 @@ from tests.interop import expressions, hive
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--seed", type=int, default=1, help="of the generated expressions")
+    parser.addoption("--seed", type=int, default=1, help="of what is generated")
     parser.addoption("--expressions", type=int, default=3000, help="how many to generate")
+    parser.addoption("--queries", type=int, default=48, help="how many to generate")
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +24,16 @@ def samples(tmp_path_factory: pytest.TempPathFactory) -> str:
     folder = tmp_path_factory.mktemp("samples")
     (folder / "rows").write_text(expressions.table_text(), encoding="utf-8")
     return expressions.create_table(folder)
+
+
+@pytest.fixture(scope="session")
+def sampled(request: pytest.FixtureRequest, samples: str) -> Callable[[], hive.Hive]:
+    """Gives a Hive that has the table `samples`, and starts it only if asked."""
+
+    @cache
+    def start() -> hive.Hive:
+        started: hive.Hive = request.getfixturevalue("oracle")
+        started.rows(samples)
+        return started
+
+    return start

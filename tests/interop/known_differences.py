@@ -8,11 +8,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from tests.interop.expressions import COLUMNS
+
+COLUMN_NAMES = {column.split()[0] for column in COLUMNS}
+
 
 @dataclass(frozen=True)
 class Cell:
     type: str
     value: str
+    text: str = ""  # of its expression
+
+    @property
+    def is_constant(self) -> bool:
+        return COLUMN_NAMES.isdisjoint(re.findall(r"\w+", re.sub("'[^']*'", "", self.text)))
 
     @property
     def number(self) -> Decimal | None:
@@ -61,8 +70,9 @@ def decimal_passed_as_38_18(d: Difference) -> bool:
     if d.ours.type.startswith("decimal"):
         return False
     if any(abs(number) >= 10**20 for number in decimals):
-        return d.theirs.value == "NULL"
-    return d.ours.type in ("float", "double") and any(
+        is_compared_with_null = " DISTINCT " in d.form and d.has_null_argument()
+        return d.theirs.value == "NULL" or is_compared_with_null
+    return (d.ours.type in ("float", "double") or d.calls("sign")) and any(
         re.search(r"\.\d{18}0*[1-9]", f"{number:f}") for number in decimals
     )
 
@@ -75,22 +85,76 @@ def trunc_through_64_bits(d: Difference) -> bool:
 
 
 @kind
-def pmod_rounds_a_sum(d: Difference) -> bool:
-    """pmod(a, b) is not a % b for positive decimals if a + b has over 38 digits."""
-    divisor = d.arguments[1].decimal if d.calls("pmod") else None
-    return bool(divisor and len(divisor.as_tuple().digits) >= 37)
+def rounded_twice_at_38_digits(d: Difference) -> bool:
+    """With a b of nearly 38 digits, pmod(a, b) is not a % b for positive decimals, and a / b can
+    round up from below a half. Both are then off in their last digit."""
+    if not (d.calls("pmod") or "{arithmetic}" in d.form) or None in (
+        d.ours.decimal,
+        d.theirs.decimal,
+    ):
+        return False
+    ours, theirs = (int(cell.value.replace(".", "")) for cell in (d.ours, d.theirs))
+    return len(d.arguments[1].value.lstrip("-0.")) > 37 and abs(ours - theirs) <= 2
 
 
 @kind
 def between_null_bound(d: Difference) -> bool:
     """5 BETWEEN 7 AND n is false if n is the literal NULL, but NULL if n is a column that is."""
+    if d.form == "(NOT {boolean})":
+        return " BETWEEN " in d.text and d.gives("true", "NULL")
     return " BETWEEN " in d.form and d.has_null_argument() and d.gives("false", "NULL")
 
 
 @kind
-def division_by_zero_is_not_null(d: Difference) -> bool:
-    """a / 0 is NULL, yet the planner takes it for a value: coalesce(a / 0, 1) is NULL."""
-    return False
+def null_from_arithmetic_is_a_value(d: Difference) -> bool:
+    """a / 0 and a decimal that overflows are NULL, yet (a / 0) IS NULL is false, and
+    coalesce(a / 0, 1) is NULL."""
+    if d.arguments[0].value != "NULL" or not re.search(" [-+*/] ", d.arguments[0].text):
+        return False
+    if d.form.endswith(" IS NULL)"):
+        return d.gives("true", "false")
+    return d.calls("coalesce") and d.theirs.value == "NULL"
+
+
+@kind
+def null_in_list_of_misfits(d: Difference) -> bool:
+    """For an INT that is NULL, i IN (1.5, 2.5) is false, though i = 1.5 OR i = 2.5 is NULL."""
+    return (
+        " IN " in d.form
+        and d.gives("NULL", "false")
+        and d.arguments[0].type.endswith("int")
+        and all(candidate.is_constant and "." in candidate.value for candidate in d.arguments[1:])
+    )
+
+
+@kind
+def constant_quotient_is_not_rounded(d: Difference) -> bool:
+    """10BD / 7 is 1.428571, yet 0.001 / (10BD / 7) is 0.0007. With a column for the 10BD it is
+    0.00070000021."""
+    return None not in (d.ours.number, d.theirs.number) and any(
+        argument.decimal and argument.is_constant and " / " in argument.text
+        for argument in d.arguments
+    )
+
+
+@kind
+def inner_cast_is_dropped(d: Difference) -> bool:
+    """CAST(CAST(d AS STRING) AS BOOLEAN) is false for 0.0, though the text '0.0' casts to true."""
+    return (
+        d.text.endswith(" AS STRING) AS BOOLEAN)")
+        and d.arguments[0].number == 0
+        and d.gives("true", "false")
+    )
+
+
+@kind
+def text_is_a_date_only_in_places(d: Difference) -> bool:
+    """'12000-01-31' is no TIMESTAMP, '12000-01-31 10:20:30' is one that prints as 10:20:3030, and
+    the year 0 prints as 0001. '10:20:30' is today to to_date, and NULL to date_add."""
+    if d.calls("date_add") and re.match(r"\d\d:\d\d", d.arguments[0].value):
+        return d.theirs.value == "NULL"
+    year = re.compile(r"\+?(\d{5,}|0+)-\d\d?-\d\d?\b")
+    return any(year.match(argument.value) for argument in d.arguments)
 
 
 @kind
@@ -124,9 +188,16 @@ def stored_text_equals_no_other(d: Difference) -> bool:
 
 
 @kind
-def conv_reads_previous_row(d: Difference) -> bool:
-    """conv('', 16, 10) is 0 or NULL, or throws, as the row before it decides."""
-    return d.calls("conv") and d.arguments[0].value.strip() == "" and d.ours.value == "NULL"
+def conv_misreads_its_buffer(d: Difference) -> bool:
+    """conv('', 16, 10) is 0 or NULL as the row before it decides. A number of over 64 bits gives
+    2^64 - 1, but only its low bits if the first 16 digits are at least 2^63."""
+    if not d.calls("conv"):
+        return False
+    if d.ours.value == "NULL":
+        return d.arguments[0].value.strip() == ""
+    return d.ours.number == 2**64 - 1 and bool(
+        re.match("[89a-f][0-9a-f]{16}", d.arguments[0].value)
+    )
 
 
 @kind
@@ -156,6 +227,14 @@ def char_result_not_padded(d: Difference) -> bool:
 
 
 @kind
-def sum_with_literal_zero(d: Difference) -> bool:
-    """x + 0 keeps the sign of a negative zero, and x + y for a y of 0 does not."""
-    return "{arithmetic}" in d.form and d.gives(r"0\.0", r"-0\.0")
+def sign_of_zero_with_constants(d: Difference) -> bool:
+    """x + 0 keeps the sign of a negative zero, and x + y for a y of 0 does not. The negation of a
+    constant 0.0 is 0.0, and that of a column's is -0.0."""
+    return (
+        d.ours.number == 0 == d.theirs.number
+        and d.ours.type in ("float", "double")
+        and (
+            all(argument.is_constant for argument in d.arguments)
+            or any(argument.is_constant and argument.number == 0 for argument in d.arguments)
+        )
+    )

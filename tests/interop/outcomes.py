@@ -3,19 +3,20 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from scripts import cache
 from tests.interop import expressions, hive, skep
 from tests.interop.hive import Answer, Hive
 
-# These only save time: column statistics and join rules do not bear on one table's expressions.
-HIVE_SETTINGS = [
-    "hive.cache.expr.evaluation=false",
-    "hive.cardinality.preserving.join.optimization.factor=0",
-    "hive.stats.fetch.column.stats=false",
-    "statement.seconds=6",
-]
+# They keep one expression's failure from the next, and skip planning that only joins need.
+HIVE_SETTINGS = {
+    "hive.cache.expr.evaluation": "false",
+    "hive.cardinality.preserving.join.optimization.factor": "0",
+    "hive.stats.fetch.column.stats": "false",
+    "statement.seconds": "6",
+}
 
 
 @dataclass(frozen=True)
@@ -67,26 +68,37 @@ def ask_hive(oracle: Hive, texts: Sequence[str]) -> Iterator[tuple[str, Outcome]
         yield from ask_hive(oracle, part)
 
 
-def of_hive(start: Callable[[], Hive], texts: Sequence[str], batch_size: int) -> dict[str, Outcome]:
-    """Hive's answers are kept between runs, and a run that was stopped goes on where it was."""
+def remembered(
+    name: str, texts: Sequence[str], ask: Callable[[Sequence[str]], Iterator[tuple[str, Outcome]]]
+) -> dict[str, Outcome]:
+    """Keeps Hive's answers between runs, so a run that was stopped goes on where it was."""
     recipe = [*expressions.COLUMNS, *expressions.table_text().splitlines()]
     recipe += [jar.name for jar in hive.JARS.glob("hive-exec-*.jar")]
-    path = cache.provide("hive-answers", recipe, Path.mkdir) / f"batches-of-{batch_size}.jsonl"
-    with path.open("a+") as kept:
+    recipe += [str(datetime.now(UTC).date())]  # a time of day alone is cast to one of today
+    with (cache.provide("hive-answers", recipe, Path.mkdir) / f"{name}.jsonl").open("a+") as kept:
         kept.seek(0)
         known = {text: Outcome(**outcome) for text, outcome in map(json.loads, kept)}
         if new := [text for text in texts if text not in known]:
-            oracle = start()
-            oracle.rows(select(["n + 1"]))  # the first query takes long
-            for setting in HIVE_SETTINGS:
-                oracle.rows(f"SET {setting}")
-            for batch in batches(new, batch_size):
-                alone = [text for text in batch if oracle.run(f"TYPECHECK samples {text}").error]
-                for part in [*batches(alone, 1), [text for text in batch if text not in alone]]:
-                    for text, outcome in ask_hive(oracle, part):
-                        known[text] = outcome
-                        print(json.dumps([text, vars(outcome)]), file=kept, flush=True)
+            for text, outcome in ask(new):
+                known[text] = outcome
+                print(json.dumps([text, vars(outcome)]), file=kept, flush=True)
     return {text: known[text] for text in texts}
+
+
+def of_hive(start: Callable[[], Hive], texts: Sequence[str], batch_size: int) -> dict[str, Outcome]:
+    def ask(new: Sequence[str]) -> Iterator[tuple[str, Outcome]]:
+        oracle = start()
+        oracle.rows(select(["n + 1"]))  # the first query takes long
+        for key, value in HIVE_SETTINGS.items():
+            oracle.rows(f"SET {key}={value}")
+        for batch in batches(new, batch_size):
+            alone = [text for text in batch if oracle.run(f"TYPECHECK samples {text}").error]
+            for part in [*batches(alone, 1), [text for text in batch if text not in alone]]:
+                yield from ask_hive(oracle, part)
+        oracle.rows(f"RESET -d {' '.join(key for key in HIVE_SETTINGS if key.startswith('hive'))}")
+        oracle.rows("SET statement.seconds=3600")
+
+    return remembered(f"batches-of-{batch_size}", texts, ask)
 
 
 def of_skep(warehouse: Path, create: str, texts: Sequence[str]) -> dict[str, Outcome]:

@@ -1,10 +1,8 @@
 """Generated expressions must have Hive's types and values."""
 
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -26,10 +24,6 @@ class Verdict:
     rows: frozenset[int] = frozenset()  # those that differ
 
 
-def differ_in_last_bits(left: str, right: str) -> bool:
-    return "NULL" not in (left, right) and math.isclose(float(left), float(right), rel_tol=1e-15)
-
-
 def judge(
     expression: Expression, excused: set[int], ours: Mapping[str, Outcome], their: Outcome
 ) -> Verdict:
@@ -44,26 +38,16 @@ def judge(
     pairs = enumerate(zip(our.values, their.values, strict=True))
     rows = frozenset(row for row, (left, right) in pairs if left != right)
     name = "differ only where an operand does" if rows else "agree"
-    arguments = [ours[slot] for slot in expression.slots if slot in ours]
+    arguments = [(slot, ours[slot]) for slot in expression.slots if slot in ours]
     for row in sorted(rows - excused):
         difference = Difference(
             expression.text,
             expression.form,
-            [
-                Cell(argument.type, argument.values[row])
-                for argument in arguments
-                if argument.values
-            ],
+            [Cell(got.type, got.values[row], text) for text, got in arguments if got.values],
             Cell(our.type, our.values[row]),
             Cell(their.type, their.values[row]),
         )
         kind = known_differences.explain(difference)
-        if (
-            not kind
-            and our.type == "double"
-            and differ_in_last_bits(our.values[row], their.values[row])
-        ):
-            kind = "bits " + expression.form
         if not kind:
             given = [argument.value for argument in difference.arguments]
             evidence = f"{given} gives {our.values[row]!r}, and in Hive {their.values[row]!r}"
@@ -82,22 +66,18 @@ def judge_all(
     return verdicts
 
 
-def test_expressions(request: pytest.FixtureRequest, samples: str, tmp_path: Path) -> None:
-    @cache
-    def oracle() -> Hive:
-        hive: Hive = request.getfixturevalue("oracle")
-        hive.rows(samples)
-        return hive
-
+def test_expressions(
+    request: pytest.FixtureRequest, samples: str, sampled: Callable[[], Hive], tmp_path: Path
+) -> None:
     seed = request.config.getoption("seed")
     generated = expressions.generate(seed, request.config.getoption("expressions"))
     texts = [expression.text for expression in generated]
     ours = outcomes.of_skep(tmp_path / "warehouse", samples, [*texts, *expressions.leaves()])
-    theirs = outcomes.of_hive(oracle, texts, BATCH)
+    theirs = outcomes.of_hive(sampled, texts, BATCH)
     # Some of Hive's functions change their argument in place, and so the other columns of a batch.
     verdicts = judge_all(generated, ours, theirs)
     doubted = [text for text in texts if verdicts[text].name == UNEXPLAINED]
-    verdicts = judge_all(generated, ours, theirs | outcomes.of_hive(oracle, doubted, 1))
+    verdicts = judge_all(generated, ours, theirs | outcomes.of_hive(sampled, doubted, 1))
 
     print(f"\n{len(texts)} expressions from seed {seed}:")
     for name, count in Counter(verdict.name for verdict in verdicts.values()).most_common():

@@ -10,8 +10,18 @@ from tests.interop import outcomes, queries, skep
 from tests.interop.hive import Hive
 from tests.interop.outcomes import Outcome
 
+# Two of Hive's optimisations change its answers. As an anti join, NOT EXISTS loses the rows whose
+# key is NULL, and a filter on rank() that is pushed down loses some of the first rows.
+HIVE_SETTINGS = [
+    "hive.auto.convert.anti.join=false",
+    "hive.limit.pushdown.memory.usage=0",
+    "hive.optimize.topnkey=false",
+]
+
 
 def ask_hive(oracle: Hive, texts: Sequence[str]) -> Iterator[tuple[str, Outcome]]:
+    for setting in HIVE_SETTINGS:
+        oracle.rows(f"SET {setting}")
     for text in texts:
         answer = oracle.run(text)
         yield text, Outcome(", ".join(answer.types), sorted(answer.rows), answer.error)

@@ -141,11 +141,13 @@ void Run(const sql::Export& statement, Context& context) {
                 table.QualifiedName());
   }
   Visibility visibility;
+  std::unique_ptr<DirectoryLock> hold;  // until all files are listed
   if (IsAcidTable(table)) {
     visibility = context.environment.transaction.View(table);
   } else {
     RequirePlainTable(table);
-    if (SettleCommits(table.storage.location)) ForgetStatistics(table, context.catalog);
+    hold =
+        HoldOffCommits(table.storage.location, [&] { ForgetStatistics(table, context.catalog); });
   }
   if (!table.partition_columns.empty() || !statement.partition.empty()) {
     metadata.partitions = MatchingPartitions(statement.partition, table, context.environment);
@@ -163,6 +165,7 @@ void Run(const sql::Export& statement, Context& context) {
   std::vector<FolderChange> changes;
   const std::unique_ptr<TableWrite> rows =
       IsFullAcid(table) ? StageLiveRows(statement, metadata, root, changes, context) : nullptr;
+  std::vector<std::pair<FileStatus, std::string>> copies;
   for (const Partition& part : PartsOf(metadata)) {
     FolderChange& change = changes.emplace_back(ExportFolder(root, table, part));
     if (rows) continue;
@@ -170,9 +173,18 @@ void Run(const sql::Export& statement, Context& context) {
     for (const FileStatus& file :
          IsAcidTable(table) ? ListPlainFiles(Choose(acid::ListFolders(folder), visibility))
                             : ListDataFiles(folder)) {
-      context.session.engine.ThrowIfCancelled();
       change.files.push_back({staging.NewPath(root), std::string(BaseName(file.path))});
-      CopyFile(file.path, change.files.back().path);
+      copies.emplace_back(file, change.files.back().path);
+    }
+  }
+  hold.reset();
+  for (const auto& [listed, staged] : copies) {
+    context.session.engine.ThrowIfCancelled();
+    CopyFile(listed.path, staged);
+    const auto now = FileSystem::For(listed.path).Stat(listed.path);
+    if (!now || now->generation != listed.generation) {
+      throw Error(ErrorCode::kStorage, "{} was replaced during the export", listed.path)
+          .Remedy("Run it again.");
     }
   }
   const auto file = file_system.Create(staging.NewPath(root));

@@ -17,6 +17,11 @@ void IsZone(std::string_view key, const Settings& settings) {
   TimeZone::Named(settings.GetString(key, ""));
 }
 
+void IsCount(std::string_view key, const Settings& settings) {
+  if (settings.GetInt(key, 0) < 0)
+    throw Error(ErrorCode::kInvalidSetting, "{} cannot be negative", key);
+}
+
 void IsLocalFolder(std::string_view key, const Settings& settings) {
   const std::string path = settings.GetString(key, "");
   if (std::error_code ignored; !std::filesystem::is_directory(path, ignored)) {
@@ -29,7 +34,9 @@ constexpr std::pair<std::string_view, Check> kChecks[] = {
     {"hive.local.time.zone", [](auto, const auto& settings) { TimeZone::OfSession(settings); }},
     {"skep.avro.allow.truncation", IsBoolean},
     {"skep.cache.size", IsSize},
+    {"skep.conflict.retries", IsCount},
     {"skep.delta.partition.time.zone", IsZone},
+    {"skep.delta.retention.check", IsBoolean},
     {"skep.explain.operators", IsBoolean},
     {"skep.join.by.buckets", IsBoolean},
     {"skep.memory.limit", [](auto, const auto& settings) { MemoryLimit(settings); }},

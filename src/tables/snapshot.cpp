@@ -5,6 +5,7 @@
 #include "tables/acid/acid_snapshot.h"
 #include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/hive/folder_commit.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/path_snapshot.h"
 
@@ -32,6 +33,7 @@ std::shared_ptr<const Snapshot> OpenPath(std::string_view kind, std::string_view
                                          const Settings& settings, const TimeTravel& as_of) {
   const std::string root = NormalizePath(path);
   if (kind == "delta") return OpenDeltaPath(root, settings, as_of);
+  const auto hold = HoldOffCommits(root, /*after_crash=*/nullptr);
   RefuseTimeTravel(as_of, root);
   if (kind == "parquet") return OpenFiles(root, ParquetFormat(), settings);
   if (kind == "avro") return OpenFiles(root, AvroFormat(), settings);

@@ -128,3 +128,15 @@ def test_a_join_that_would_spill_runs_by_buckets(skep):
         assert skep.rows("-e", f"{tight}; {query}") == skep.rows("-e", query)
     query = "SELECT max(a.v), max(r.v) FROM a JOIN relabelled r ON a.k = r.k"
     assert len(scans(explain(skep, query, tight))) == 2
+
+
+@pytest.mark.parametrize("storage", ["ORC", "PARQUET"])
+def test_a_small_memory_limit_gives_small_sections(skep, storage):
+    rows = f"SELECT concat(sha2(CAST(i AS STRING), 512), i) AS s FROM {numbers(100_000)}"
+    skep.rows(
+        "-e",
+        f"SET skep.threads=1; CREATE TABLE roomy STORED AS {storage} AS {rows};"
+        f"SET skep.memory.limit=32m; CREATE TABLE tight STORED AS {storage} AS SELECT * FROM roomy",
+    )
+    assert "sections read 1," in explain(skep, "SELECT max(s) FROM roomy")
+    assert "sections read 1," not in explain(skep, "SELECT max(s) FROM tight")

@@ -3,7 +3,10 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/memory_pool.h>
 #include <arrow/util/key_value_metadata.h>
+#include <parquet/exception.h>
 #include <parquet/file_writer.h>
+
+#include <limits>
 
 #include "common/error.h"
 #include "common/version.h"
@@ -68,10 +71,19 @@ int64_t PositiveBytes(const Settings& settings, std::string_view key, int64_t fa
   return std::max<int64_t>(1, settings.GetBytes(key, fallback));
 }
 
+// libparquet's buffers grow by doubling, so a row group can take twice its size.
+int64_t RowGroupBytes(const Settings& settings) {
+  return std::min(settings.GetBytes("parquet.block.size", 128 << 20),
+                  WithinWriteBuffer(std::numeric_limits<int64_t>::max(), settings.all()) / 2);
+}
+
 std::shared_ptr<parquet::WriterProperties> WriterProperties(const Settings& settings) {
+  // glibc and mimalloc hold on to several times the row groups' memory, which breaks a small limit.
+  arrow::MemoryPool* pool = nullptr;
+  PARQUET_THROW_NOT_OK(arrow::jemalloc_memory_pool(&pool));
   parquet::WriterProperties::Builder builder;
   builder.created_by(fmt::format("skep version {}", kVersion))
-      ->memory_pool(arrow::system_memory_pool())
+      ->memory_pool(pool)
       ->compression(ChooseCodec(settings))
       ->data_pagesize(PositiveBytes(settings, "parquet.page.size", 1 << 20))
       ->max_rows_per_page(PositiveBytes(settings, "parquet.page.row.count.limit", 20'000))
@@ -109,8 +121,7 @@ class ParquetWriter final : public ChunkWriter {
  public:
   ParquetWriter(std::unique_ptr<OutputFile> file, const Schema& schema, const Settings& settings)
       : schema_(schema),
-        row_group_bytes_(
-            WithinWriteBuffer(settings.GetBytes("parquet.block.size", 128 << 20), settings.all())),
+        row_group_bytes_(RowGroupBytes(settings)),
         stream_(std::make_shared<OutputStream>(std::move(file))) {
     WriteWithLibrary([&] {
       writer_ = parquet::ParquetFileWriter::Open(stream_, ToParquetSchema(schema, settings),

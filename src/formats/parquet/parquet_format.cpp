@@ -3,6 +3,7 @@
 #include "formats/parquet/conversion.h"
 #include "formats/parquet/file_reader.h"
 #include "formats/parquet/file_writer.h"
+#include "formats/write_buffer.h"
 
 namespace skep {
 namespace {
@@ -10,7 +11,10 @@ namespace {
 Settings ParquetSettings(const Properties& properties) {
   Settings settings;
   for (const auto& [key, value] : properties) {
-    if (key.starts_with("parquet.") || key.starts_with("hive.parquet.")) settings.Set(key, value);
+    if (key.starts_with("parquet.") || key.starts_with("hive.parquet.") ||
+        key == kWriteBufferBytes) {
+      settings.Set(key, value);
+    }
   }
   return settings;
 }

@@ -10,7 +10,7 @@
 #include "formats/write_buffer.h"
 #include "fs/local_file_system.h"
 #include "tables/hive/row_spill.h"
-#include "vector/physical.h"
+#include "vector/hash_kernel.h"
 
 namespace skep {
 
@@ -36,7 +36,14 @@ struct FileRouter::Bucket {
 class FileRouter::Writer final : public ChunkWriter {
  public:
   Writer(FileRouter& router, RowSpill& spill, size_t thread)
-      : router_(router), routing_(router.routing_), spill_(spill), thread_(thread) {}
+      : router_(router), routing_(router.routing_), spill_(spill), thread_(thread) {
+    if (routing_.bucket_columns.empty()) return;
+    std::vector<Type> types;
+    for (const size_t column : routing_.bucket_columns)
+      types.push_back(routing_.columns[column].type);
+    hash_kernel_ = HashKernel(types, routing_.hash_version);
+    hash_ = hash_kernel_->Instantiate();
+  }
 
   void Write(DataChunk& chunk) override {
     if (chunk.size() == 0) return;
@@ -52,7 +59,6 @@ class FileRouter::Writer final : public ChunkWriter {
     DataChunk all_rows;
     reference(all_rows);
     Group(chunk);
-    bool spills = false;
     for (Route* route : touched_) {
       Bucket& bucket = *route->bucket;
       const idx_t count = route->rows.size();
@@ -64,12 +70,11 @@ class FileRouter::Writer final : public ChunkWriter {
         if (count < chunk.size()) data.Slice(rows, count);
         router_.WriteDirectly(bucket, data, thread_);
       } else {
-        spill_.Add(bucket.id, all_rows, rows, count);
-        spills = true;
+        spill_.Pick(bucket.id, route->rows);
       }
       route->rows.clear();
     }
-    if (spills) spill_.KeepWithin(router_.memory_.spill_bytes_per_thread);
+    spill_.Add(all_rows, router_.memory_.spill_bytes_per_thread);
   }
 
   void Close() override { spill_.Close(); }
@@ -120,16 +125,17 @@ class FileRouter::Writer final : public ChunkWriter {
   }
 
   void HashBucketColumns(DataChunk& chunk) {
-    if (routing_.bucket_columns.empty()) return;
-    hashes_.assign(chunk.size(), 0);
+    if (!hash_) return;
+    DataChunk keys;
     for (const size_t column : routing_.bucket_columns) {
-      const Type& type = routing_.columns[column].type;
-      ReadValues(chunk.data[column], type, chunk.size(), values_);
-      for (size_t row = 0; row < values_.size(); ++row) {
-        hashes_[row] =
-            CombineHashes(hashes_[row], HashValue(values_[row], type, routing_.hash_version));
-      }
+      keys.data.emplace_back(chunk.data[column].GetType(), nullptr).Reference(chunk.data[column]);
     }
+    keys.SetCardinalityUnsafe(chunk.size());
+    Vector hashes(duckdb::LogicalType::INTEGER);
+    duckdb::FlatVector::SetSize(hashes, chunk.size());
+    hash_(keys, hashes);
+    const auto* first = duckdb::FlatVector::GetData<int32_t>(hashes);
+    hashes_.assign(first, first + chunk.size());
   }
 
   bool HasCurrentKey(idx_t row) const {
@@ -160,7 +166,8 @@ class FileRouter::Writer final : public ChunkWriter {
   std::vector<Route*> touched_;
   std::vector<std::vector<Value>> key_columns_;
   Row key_;
-  std::vector<Value> values_;
+  KernelPtr hash_kernel_;
+  Kernel::Body hash_;
   std::vector<int32_t> hashes_;
 };
 

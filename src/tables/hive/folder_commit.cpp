@@ -184,6 +184,11 @@ std::unique_ptr<DirectoryLock> HoldOffCommits(std::string_view root,
     // The folder may have been dropped or renamed while this waited.
     if (file_system.Stat(root).value_or(FileStatus()).generation != status->generation) continue;
     if (!file_system.Stat(JournalPath(root))) return lock;
+    if (!after_crash) {
+      throw Error(ErrorCode::kStorage,
+                  "A write to {} was interrupted, and left only some of its files", root)
+          .Remedy("Query the table that is stored there, or repeat the write.");
+    }
     lock.reset();
     if (SettleCommits(root)) after_crash();
   }

@@ -63,7 +63,8 @@ class FolderCommit {
 bool SettleCommits(std::string_view root);
 
 // For readers: keeps commits under `root` waiting for as long as the result lives. It first undoes
-// one that crashed, and then calls `after_crash`. Null if `root` is no folder, or has no locks.
+// one that crashed, and then calls `after_crash`; without that, it refuses such a folder instead.
+// Null if `root` is no folder, or has no locks.
 std::unique_ptr<DirectoryLock> HoldOffCommits(std::string_view root,
                                               const std::function<void()>& after_crash);
 

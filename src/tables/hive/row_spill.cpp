@@ -7,24 +7,31 @@
 
 namespace skep {
 
-void RowSpill::Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVector& rows,
-                   idx_t count) {
+void RowSpill::Pick(size_t key, std::span<const duckdb::sel_t> rows) {
+  if (key >= buffered_rows_.size()) buffered_rows_.resize(key + 1);
+  const idx_t first = buffer_ ? buffer_->size() : 0;
+  for (const duckdb::sel_t row : rows) {
+    buffered_rows_[key].push_back(first + picked_.size());
+    picked_.push_back(row);
+  }
+}
+
+void RowSpill::Add(const DataChunk& chunk, int64_t most_bytes) {
+  if (picked_.empty()) return;
   if (!buffer_) {
     buffer_ = std::make_unique<DataChunk>();
     buffer_->Initialize(duckdb::Allocator::DefaultAllocator(), chunk.GetTypes());
   }
-  std::vector<duckdb::sel_t>& positions = buffered_rows_[key];
-  for (idx_t row = buffer_->size(), end = row + count; row < end; ++row) positions.push_back(row);
-  buffer_->Append(chunk, rows, count, duckdb::VectorAppendMode::ALLOW_RESIZE);
-}
-
-void RowSpill::KeepWithin(int64_t bytes) {
+  buffer_->Append(chunk, duckdb::SelectionVector(picked_.data(), picked_.size()), picked_.size(),
+                  duckdb::VectorAppendMode::ALLOW_RESIZE);
+  picked_.clear();
   // Its vectors grow by doubling.
-  if (buffer_ && std::cmp_greater_equal(2 * buffer_->GetAllocationSize(), bytes)) Flush();
+  if (std::cmp_greater_equal(2 * buffer_->GetAllocationSize(), most_bytes)) Flush();
 }
 
 void RowSpill::Flush() {
-  for (auto& [key, rows] : buffered_rows_) {
+  for (size_t key = 0; key < buffered_rows_.size(); ++key) {
+    std::vector<duckdb::sel_t>& rows = buffered_rows_[key];
     for (size_t first = 0; first < rows.size(); first += kBatchRows) {
       WritePiece(key, std::span(rows).subspan(first, std::min(kBatchRows, rows.size() - first)));
     }

@@ -13,15 +13,16 @@
 
 namespace skep {
 
-// Sets rows aside on disk, and later gives them back key by key, each key's in their order. One
-// thread fills and closes it; then any number can read it.
+// Sets rows aside on disk, and later gives them back key by key, each key's in their order. Keys
+// are small numbers. One thread fills and closes it; then any number can read it.
 class RowSpill {
  public:
   explicit RowSpill(Staging& staging) : staging_(staging) {}
 
-  void Add(size_t key, const DataChunk& chunk, const duckdb::SelectionVector& rows, idx_t count);
-  // Writes out the rows in memory if more of them could take it past this size.
-  void KeepWithin(int64_t bytes);
+  // Picks rows of the chunk that the next Add is given.
+  void Pick(size_t key, std::span<const duckdb::sel_t> rows);
+  // Keeps the picked rows, in no more than about this much memory.
+  void Add(const DataChunk& chunk, int64_t most_bytes);
   void Close();
 
   void Replay(size_t key, ChunkWriter& writer) const;
@@ -39,7 +40,8 @@ class RowSpill {
 
   Staging& staging_;
   std::unique_ptr<DataChunk> buffer_;
-  std::map<size_t, std::vector<duckdb::sel_t>> buffered_rows_;
+  std::vector<duckdb::sel_t> picked_;
+  std::vector<std::vector<duckdb::sel_t>> buffered_rows_;  // by key
   std::unique_ptr<OutputFile> output_;
   int64_t written_ = 0;
   std::shared_ptr<const InputFile> input_;

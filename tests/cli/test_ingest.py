@@ -89,8 +89,8 @@ def test_two_replays_at_once_add_each_line_once(skep, ingest):
     [
         ("x4,oak,2024-01-02", "x4"),
         ("4,oak,02/01/2024", "02/01/2024"),
-        ("4,oak, red,2024-01-02", "field"),
-        ("4;oak;2024-01-02", "field"),
+        ("4,oak, red,2024-01-02", "follows it"),
+        ("4;oak;2024-01-02", "delimiter"),
     ],
 )
 def test_a_bad_line_stops_its_batch_only(skep, ingest, line, cause):

@@ -102,12 +102,12 @@ def merge(arguments: argparse.Namespace, dataset: tpch.Dataset) -> int:
                 )
             skep(create("target", folder / "skep"))
             skep("INSERT OVERWRITE TABLE target SELECT * FROM tpch_orc.orders")
-            shutil.copytree(folder / "skep", folder / "copy")
+            shutil.copytree(folder / "skep", folder / "warehouse" / "copy")
             results = {"skep": merge_rounds(skep, arguments.rounds)}
             totals = "\t".join(map(str, skep(TOTALS)[0]))
 
         with hive.start(folder, transactional=True, threads=arguments.threads) as peer:
-            for statement in (changes, create("target", folder / "copy")):
+            for statement in (changes, create("target", folder / "warehouse" / "copy")):
                 peer.rows(statement)
             for table in ("changes", "target"):
                 peer.rows(f"MSCK REPAIR TABLE {table}")

@@ -79,6 +79,7 @@ def transaction_schema() -> str:
 class Hive:
     def __init__(self, process: "subprocess.Popen[str]", log: Path) -> None:
         self._process, self._log = process, log
+        self.warehouse = log.parent / "warehouse"
 
     def run(self, statement: str) -> Answer:
         assert self._process.stdin

@@ -77,7 +77,9 @@ class Peers:
 
     def declare(self, name: str, copy_of: str | None = None) -> None:
         self._copies += 1
-        folder = self._folders[name] = self._root / f"{name}{self._copies}"
+        # Hive keeps its managed tables inside its warehouse.
+        root = self._oracle.warehouse / self._root.name if name == "hive" else self._root
+        folder = self._folders[name] = root / f"{name}{self._copies}"
         if copy_of:
             shutil.copytree(self._folders[copy_of], folder, ignore=shutil.ignore_patterns(".*.crc"))
         run: Callable[..., list[str]] = getattr(self, name)

@@ -161,9 +161,12 @@ bool CompactsAutomatically(const Table& table, const Context& context) {
 
 bool KeepsFailing(std::span<const CompactionInfo> history, const std::string& partition,
                   const Settings& settings) {
+  // A cancelled or killed compaction counts too, so failures must not hold it off for good.
+  constexpr int64_t kRetrySeconds = 3600;
+  const int64_t since = (CurrentSeconds() - kRetrySeconds) * 1000;
   int64_t failures = 0;
   for (const CompactionInfo& compaction : history) {
-    if (compaction.partition != partition) continue;
+    if (compaction.partition != partition || compaction.started < since) continue;
     failures = compaction.state == CompactionInfo::State::kFailed ? failures + 1 : 0;
   }
   return failures >= settings.GetInt("hive.compactor.initiator.failed.compacts.threshold", 2);

@@ -79,9 +79,10 @@ class Peers:
         self._copies += 1
         # Hive keeps its managed tables inside its warehouse.
         root = self._oracle.warehouse / self._root.name if name == "hive" else self._root
-        folder = self._folders[name] = root / f"{name}{self._copies}"
+        folder = root / f"{name}{self._copies}"
         if copy_of:
             shutil.copytree(self._folders[copy_of], folder, ignore=shutil.ignore_patterns(".*.crc"))
+        self._folders[name] = folder
         run: Callable[..., list[str]] = getattr(self, name)
         run("DROP TABLE IF EXISTS t", f"CREATE TABLE t {self._definition.format(folder)}")
         if copy_of:
@@ -146,6 +147,8 @@ def test_skep_reads_hive(acid_hive, tmp_path, definition):
     peers.hive(f"ALTER TABLE t {partition} COMPACT 'minor'")
     assert any(name.startswith("delta_") and "_v" in name for name in peers.names("hive"))
     peers.hand_over("hive", "skep")
+    # Hive would refuse the next compaction until this one has been cleaned.
+    peers.declare("hive", copy_of="hive")
     peers.hive(f"ALTER TABLE t {partition} COMPACT 'major'", changes(2)[0])
     assert any(name.startswith("base_") for name in peers.names("hive"))
     peers.hand_over("hive", "skep")

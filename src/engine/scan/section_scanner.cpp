@@ -1,7 +1,6 @@
 #include "engine/scan/section_scanner.h"
 
 #include <duckdb/main/client_context.hpp>
-#include <roaring/roaring64map.hh>
 
 namespace skep {
 namespace {
@@ -66,8 +65,8 @@ void SectionScanner::StartSection() {
     }
   }
   batches_ = 0;
-  deleted_ =
-      file.deleted != nullptr ? file.deleted->InSection(*file.reader, task_.section) : nullptr;
+  live_rows_.Reset(file.deleted != nullptr ? file.deleted->InSection(*file.reader, task_.section)
+                                           : nullptr);
   row_ids_.reset();
   cut_row_.reset();
   if (file.cut && file.cut->section == task_.section) cut_row_ = file.cut->row;
@@ -80,7 +79,7 @@ idx_t SectionScanner::NextInSection(DataChunk& output) {
     context_.InterruptCheck();
     if (cut_row_ && batch_.first_row >= *cut_row_) break;
     queue_.report().rows_decoded += static_cast<int64_t>(batch_.rows);
-    const Selection rows = ApplyFilters(BeforeCut(LiveRows(batch_)));
+    const Selection rows = ApplyFilters(BeforeCut(live_rows_.In(batch_)));
     if (rows.count == 0) continue;
     for (size_t i = 0; i < outputs_.size(); ++i) {
       const size_t column = outputs_[i];
@@ -97,26 +96,6 @@ idx_t SectionScanner::NextInSection(DataChunk& output) {
     return rows.count;
   }
   return 0;
-}
-
-Selection SectionScanner::LiveRows(const Batch& batch) {
-  if (!deleted_) return {nullptr, batch.rows};
-  const auto first = static_cast<uint64_t>(batch.first_row);
-  auto deleted = deleted_->begin();
-  const auto end = deleted_->end();
-  if (!deleted.move_equalorlarger(first) || *deleted >= first + batch.rows) {
-    return {nullptr, batch.rows};
-  }
-  size_t count = 0;
-  for (uint32_t row = 0; row < batch.rows; ++deleted) {
-    const bool more = deleted != end && *deleted < first + batch.rows;
-    for (const uint64_t stop = more ? *deleted - first : batch.rows; row < stop; ++row) {
-      offsets_[count++] = row;
-    }
-    if (!more) break;
-    ++row;
-  }
-  return {offsets_.data(), count};
 }
 
 Selection SectionScanner::BeforeCut(Selection rows) {

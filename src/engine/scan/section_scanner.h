@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/scan/live_rows.h"
 #include "engine/scan/row_filter.h"
 #include "engine/scan/section_queue.h"
 
@@ -31,7 +32,6 @@ class SectionScanner {
 
   void StartSection();
   idx_t NextInSection(DataChunk& output);
-  Selection LiveRows(const Batch& batch);
   Selection BeforeCut(Selection rows);
   Selection ApplyFilters(Selection rows);
   void Decode(size_t column, Selection rows, Vector& out);
@@ -50,7 +50,7 @@ class SectionScanner {
   Batch batch_;
   std::optional<int64_t> cut_row_;
   std::optional<std::vector<RowIds::Run>> row_ids_;  // of the section, once they are needed
-  std::shared_ptr<const roaring::Roaring64Map> deleted_;
+  LiveRows live_rows_;
   std::vector<Filter*> active_filters_;              // those on decoded columns, cheapest first
   std::vector<std::optional<size_t>> filter_slots_;  // by column: its vector in `filtered_`
   DataChunk filtered_;

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "tables/acid/event_batch.h"
 
 namespace skep::acid {
 namespace {
@@ -20,32 +21,59 @@ const OrcFile& AsOrc(const FileReader& file) {
 // Adds to a bitmap many values at a time, which is far quicker than one by one.
 class BitmapFiller {
  public:
-  void Target(Roaring64Map& bitmap) {
-    Flush();
-    bitmap_ = &bitmap;
-  }
+  explicit BitmapFiller(Roaring64Map& bitmap) : bitmap_(bitmap) {}
 
   void Add(uint64_t value) {
     values_.push_back(value);
     if (values_.size() == kMostValues) Flush();
   }
 
-  void AddRange(int64_t first, int64_t count) {
-    constexpr int64_t kLongRange = 64;
-    if (count >= kLongRange) return bitmap_->addRange(first, first + count);
-    for (int64_t i = 0; i < count; ++i) Add(first + i);
-  }
-
   void Flush() {
-    if (!values_.empty()) bitmap_->addMany(values_.size(), values_.data());
+    bitmap_.addMany(values_.size(), values_.data());
     values_.clear();
   }
 
  private:
   static constexpr size_t kMostValues = 4096;
 
-  Roaring64Map* bitmap_ = nullptr;
+  Roaring64Map& bitmap_;
   std::vector<uint64_t> values_;
+};
+
+// Unites the events of many files. Bitmaps unite much faster together than in pairs.
+class EventUnion {
+ public:
+  void Add(DeleteEvents::ByWriter events) {
+    constexpr size_t kMostPendingBytes = 16 << 20;
+    for (auto& [writer, row_ids] : events) {
+      pending_bytes_ += row_ids.getSizeInBytes();
+      parts_[writer].push_back(std::move(row_ids));
+    }
+    if (pending_bytes_ > kMostPendingBytes) Unite();
+  }
+
+  DeleteEvents::ByWriter Finish() && {
+    Unite();
+    DeleteEvents::ByWriter all;
+    for (auto& [writer, parts] : parts_) all.emplace_hint(all.end(), writer, std::move(parts[0]));
+    return all;
+  }
+
+ private:
+  void Unite() {
+    for (auto& [writer, parts] : parts_) {
+      if (parts.size() == 1) continue;
+      std::vector<const Roaring64Map*> inputs;
+      inputs.reserve(parts.size());
+      for (const Roaring64Map& part : parts) inputs.push_back(&part);
+      parts[0] = Roaring64Map::fastunion(inputs.size(), inputs.data());
+      parts.resize(1);
+    }
+    pending_bytes_ = 0;
+  }
+
+  std::map<WriterKey, std::vector<Roaring64Map>> parts_;
+  size_t pending_bytes_ = 0;
 };
 
 DeleteEvents::ByWriter ReadDeletes(const OrcFile& file, const ValidIds& writes) {
@@ -53,19 +81,17 @@ DeleteEvents::ByWriter ReadDeletes(const OrcFile& file, const ValidIds& writes) 
     throw Error(ErrorCode::kCorruptFile, "A file in a delete delta holds no ACID events");
   }
   DeleteEvents::ByWriter events;
-  BitmapFiller filler;
-  // Events are sorted by writer, so most runs are like the one before.
-  std::optional<WriterKey> writer;
-  std::optional<int64_t> committed;
+  const auto add = [&](const EventBatch& batch) {
+    for (size_t first = 0, end = 1; first < batch.count; first = end++) {
+      while (end < batch.count && batch.DifferOnlyInRowId(first, end)) ++end;
+      if (!writes.IsCommitted(batch.currents[first])) continue;
+      events[batch.WriterAt(first)].addMany(
+          end - first, reinterpret_cast<const uint64_t*>(batch.row_ids + first));
+    }
+  };
   for (size_t section = 0; section < file.sections().size(); ++section) {
-    ForEachEventRun(file, section, [&](const EventRun& run) {
-      if (run.current_write != committed && !writes.IsCommitted(run.current_write)) return;
-      committed = run.current_write;
-      if (run.writer != writer) filler.Target(events[writer.emplace(run.writer)]);
-      filler.AddRange(run.first_row_id, run.count);
-    });
+    ForEachEventBatch(file, section, add);
   }
-  filler.Flush();
   return events;
 }
 
@@ -134,11 +160,10 @@ class HiddenRows final : public DeletedRows {
 
     auto rows = std::make_shared<Roaring64Map>();
     const Roaring64Map* same_as_ids = nullptr;
-    BitmapFiller filler;
-    filler.Target(*rows);
+    BitmapFiller filler(*rows);
     filter_.bucket->ForEachRun(filter_.file, file, section, [&](const EventRun& run) {
       if (filter_.writes != nullptr && !filter_.writes->IsCommitted(run.current_write)) {
-        return filler.AddRange(run.first_position, run.count);
+        return rows->addRange(run.first_position, run.first_position + run.count);
       }
       const Roaring64Map* ids = deletes ? deletes->Seek(run) : nullptr;
       if (ids == nullptr) return;
@@ -188,7 +213,7 @@ const DeleteEvents::ByWriter& DeleteEvents::Get() const {
 }
 
 DeleteEvents::ByWriter DeleteEvents::Load() const {
-  ByWriter all;
+  EventUnion all;
   std::mutex mutex;
   ParallelFor(files_.size(), [&](size_t index) {
     const std::shared_ptr<const OrcFile> reader = OpenBucketFile(files_[index]);
@@ -200,10 +225,9 @@ DeleteEvents::ByWriter DeleteEvents::Load() const {
       throw;
     }
     const std::scoped_lock lock(mutex);
-    all.merge(events);
-    for (const auto& [writer, row_ids] : events) all[writer] |= row_ids;
+    all.Add(std::move(events));
   });
-  return all;
+  return std::move(all).Finish();
 }
 
 BucketFiles::BucketFiles(std::vector<BucketFile> files, std::optional<WriterKey> writer)

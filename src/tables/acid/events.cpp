@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "fs/file_prefix.h"
+#include "tables/acid/event_batch.h"
 #include "vector/physical.h"
 
 namespace skep::acid {
@@ -13,32 +14,26 @@ namespace {
 using duckdb::FlatVector;
 using orc_format::EventColumn;
 
-void CheckRowId(int64_t row_id) {
-  if (row_id >= 0 && row_id <= std::numeric_limits<int64_t>::max() / 2) return;
+[[noreturn]] void RefuseRowId(int64_t row_id) {
   throw Error(ErrorCode::kCorruptFile, "An ACID event has the row id {}", row_id);
 }
 
-void VisitRuns(const DataChunk& events, Batch batch,
-               const std::function<void(const EventRun&)>& visit) {
-  const auto* operations = FlatVector::GetData<int32_t>(events.data[EventColumn::kOperation]);
-  const auto* writes = FlatVector::GetData<int64_t>(events.data[EventColumn::kOriginalTransaction]);
-  const auto* buckets = FlatVector::GetData<int32_t>(events.data[EventColumn::kBucket]);
-  const auto* row_ids = FlatVector::GetData<int64_t>(events.data[EventColumn::kRowId]);
-  const auto* currents =
-      FlatVector::GetData<int64_t>(events.data[EventColumn::kCurrentTransaction]);
-  for (size_t first = 0, end = 1; first < batch.rows; first = end++) {
-    CheckRowId(row_ids[first]);
-    while (end < batch.rows && row_ids[end] == row_ids[end - 1] + 1 &&
-           writes[end] == writes[first] && buckets[end] == buckets[first] &&
-           currents[end] == currents[first] && operations[end] == operations[first]) {
+void CheckRowId(int64_t row_id) {
+  if (row_id < 0 || row_id > std::numeric_limits<int64_t>::max() / 2) RefuseRowId(row_id);
+}
+
+void VisitRuns(const EventBatch& batch, const std::function<void(const EventRun&)>& visit) {
+  for (size_t first = 0, end = 1; first < batch.count; first = end++) {
+    while (end < batch.count && batch.row_ids[end] == batch.row_ids[end - 1] + 1 &&
+           batch.DifferOnlyInRowId(first, end)) {
       ++end;
     }
-    visit({.first_position = batch.first_row + static_cast<int64_t>(first),
+    visit({.first_position = batch.first_position + static_cast<int64_t>(first),
            .count = static_cast<int64_t>(end - first),
-           .operation = operations[first],
-           .writer = {writes[first], buckets[first]},
-           .first_row_id = row_ids[first],
-           .current_write = currents[first]});
+           .operation = batch.operations[first],
+           .writer = batch.WriterAt(first),
+           .first_row_id = batch.row_ids[first],
+           .current_write = batch.currents[first]});
   }
 }
 
@@ -85,8 +80,13 @@ std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file
 
 void ForEachEventRun(const orc_format::OrcFile& file, size_t section,
                      const std::function<void(const EventRun&)>& visit) {
+  if (const std::optional<EventRun> run = OnlyRun(file.Events(), section)) return visit(*run);
+  ForEachEventBatch(file, section, [&](const EventBatch& batch) { VisitRuns(batch, visit); });
+}
+
+void ForEachEventBatch(const orc_format::OrcFile& file, size_t section,
+                       const std::function<void(const EventBatch&)>& visit) {
   const orc_format::OrcFile events = file.Events();
-  if (const std::optional<EventRun> run = OnlyRun(events, section)) return visit(*run);
   std::vector<ColumnRequest> requests;
   duckdb::vector<duckdb::LogicalType> types;
   for (const Field& field : events.schema()) {
@@ -105,7 +105,15 @@ void ForEachEventRun(const orc_format::OrcFile& file, size_t section,
                     events.schema()[column].name);
       }
     }
-    VisitRuns(chunk, batch, visit);
+    const auto* row_ids = FlatVector::GetData<int64_t>(chunk.data[EventColumn::kRowId]);
+    for (size_t i = 0; i < batch.rows; ++i) CheckRowId(row_ids[i]);
+    visit({.first_position = batch.first_row,
+           .count = batch.rows,
+           .operations = FlatVector::GetData<int32_t>(chunk.data[EventColumn::kOperation]),
+           .writes = FlatVector::GetData<int64_t>(chunk.data[EventColumn::kOriginalTransaction]),
+           .buckets = FlatVector::GetData<int32_t>(chunk.data[EventColumn::kBucket]),
+           .row_ids = row_ids,
+           .currents = FlatVector::GetData<int64_t>(chunk.data[EventColumn::kCurrentTransaction])});
   }
 }
 

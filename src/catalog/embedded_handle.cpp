@@ -50,6 +50,11 @@ class Handle final : public TransactionHandle {
         sqlite.Execute("INSERT INTO locks VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                        {id(), request.table, request.partition, Number(request.mode),
                         Number(is_first_request_), NowMillis()});
+        // In the commit that gives it its id, or a snapshot could take that id for committed.
+        if (request.mode == LockMode::kCompact) {
+          sqlite.Execute("INSERT INTO write_ids SELECT ?, name, 0 FROM acid_tables WHERE name = ?",
+                         {id(), request.table});
+        }
       }
     });
   }
@@ -105,10 +110,14 @@ class Handle final : public TransactionHandle {
   void StartCompaction(const CompactionInfo& compaction) override {
     access_.write([&](Sqlite& sqlite) {
       RequireUnaltered(sqlite, compaction.table);
+      if (!FindNumber(sqlite, "SELECT 1 FROM write_ids WHERE transaction_id = ? AND name = ?",
+                      {id(), compaction.table})) {
+        throw Error(ErrorCode::kConflict, "{} was made anew as its compaction began",
+                    compaction.table);
+      }
       CompactionInfo own = compaction;
       own.transaction = id_;
       InsertCompaction(sqlite, own);
-      sqlite.Execute("INSERT INTO write_ids VALUES (?, ?, 0)", {id(), compaction.table});
       compaction_ = std::move(own);
     });
   }

@@ -4,6 +4,7 @@
 #include "session/alteration.h"
 #include "session/definitions.h"
 #include "tables/acid/acid_table.h"
+#include "tables/delta/table_schema.h"
 #include "tables/hive/folder_commit.h"
 #include "tables/transaction.h"
 
@@ -30,6 +31,39 @@ bool DisturbsUsers(const alter::Action& action) {
   }
   return !IsAnyOf<alter::AddPartitions, alter::SetOwner, alter::Touch, alter::Concatenate,
                   alter::SetColumnStatistics, alter::DropConstraint>(action);
+}
+
+bool KeepsValues(const Type& from, const Type& to) {
+  if (from.IsText() && to.IsText()) {
+    return to.Is(TypeKind::kString) || (from.kind() == to.kind() && from.length() <= to.length());
+  }
+  return delta::Widens(from, to);
+}
+
+// Whether the files' values all still show. Only ORC finds a renamed column, by its position.
+bool KeepsValues(const Schema& before, const Schema& after, bool is_orc) {
+  if (after.size() < before.size()) return false;
+  for (size_t i = 0; i < before.size(); ++i) {
+    const bool is_found =
+        before[i].name == after[i].name || (is_orc && !FindField(after, before[i].name));
+    if (!is_found || !KeepsValues(before[i].type, after[i].type)) return false;
+  }
+  return true;
+}
+
+// Until a compaction rewrites the files, another ALTER can undo the change.
+void HoldOffCompaction(const Table& old, Table table, const Context& context) {
+  const bool is_orc = table.storage.serde.ends_with("OrcSerde");
+  if (KeepsValues(old.storage.columns, table.storage.columns, is_orc) || table.temporary ||
+      IsTrue(table.parameters, "no_auto_compaction")) {
+    return;
+  }
+  table.parameters["no_auto_compaction"] = "true";
+  context.catalog.AlterTable(table.database, table.name, table);
+  context.sink.Warn(fmt::format(
+      "{} now has 'no_auto_compaction'='true', as a compaction would lose for good the values that "
+      "its new columns cannot show.",
+      table.QualifiedName()));
 }
 
 void Convert(const Table& old, const Table& table, Catalog& catalog) {
@@ -61,6 +95,7 @@ void FinishTransactional(const Table& old, const Alteration& alteration) {
   if (IsAcidTable(old) && DisturbsUsers(action) && !old.temporary) {
     context.environment.transaction.RequireDdlLock(old);
     context.catalog.transactions().MarkAltered(table.QualifiedName());
+    HoldOffCompaction(old, table, context);
   }
   if (IsAcidTable(old) != IsAcidTable(table) || IsFullAcid(old) != IsFullAcid(table)) {
     Convert(old, table, context.catalog);

@@ -172,13 +172,23 @@ bool KeepsFailing(std::span<const CompactionInfo> history, const std::string& pa
   return failures >= settings.GetInt("hive.compactor.initiator.failed.compacts.threshold", 2);
 }
 
+// A loaded file of a row format can hold more than the columns show, such as other keys of JSON.
+bool MayHoldMoreThanItShows(const Table& table, const acid::Listing& listing) {
+  const std::string& serde = table.storage.serde;
+  if (serde.ends_with("OrcSerde") || serde.ends_with("ParquetHiveSerDe")) return false;
+  return std::ranges::any_of(ListPlainFiles(listing), [](const FileStatus& file) {
+    return !acid::BucketOfFile(BaseName(file.path));
+  });
+}
+
 void CompactIfDue(const Transaction::WrittenTable& written, const Context& context) {
   const Table& table = written.table;
   if (!CompactsAutomatically(table, context)) return;
   const auto due = ChoosePartitions(
       table, written.partitions, /*wait=*/false,
       [&](const acid::Listing& listing, const ValidIds&) {
-        return DueCompaction(listing, table, context.settings);
+        const auto type = DueCompaction(listing, table, context.settings);
+        return type && MayHoldMoreThanItShows(table, listing) ? std::nullopt : type;
       },
       context);
   if (due.empty()) return;

@@ -109,6 +109,17 @@ Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const F
   return branch;
 }
 
+bool HasPartition(const Table& table, const std::vector<std::string>& values,
+                  const Environment& environment) {
+  if (environment.catalog.FindPartition(table, values)) return true;
+  if (!IsAcidTable(table)) return false;
+  // The transaction may have added it, or the writer whose lock it now waits for.
+  Transaction& transaction = environment.transaction;
+  transaction.BeginWrite(table, PartitionName(table.partition_columns, values),
+                         LockMode::kExclusiveWrite, /*overwrites=*/true);
+  return std::ranges::count(transaction.Partitions(table), values, &Partition::values) > 0;
+}
+
 // Nothing if IF NOT EXISTS finds the partition.
 std::optional<Destination> DestinationOf(const sql::InsertBranch& clause,
                                          const Environment& environment) {
@@ -131,7 +142,7 @@ std::optional<Destination> DestinationOf(const sql::InsertBranch& clause,
   if (target.if_not_exists && IsDeltaTable(table)) {
     throw Error(ErrorCode::kUnsupported, "IF NOT EXISTS is not supported for a Delta table");
   }
-  if (target.if_not_exists && !texts.empty() && environment.catalog.FindPartition(table, values)) {
+  if (target.if_not_exists && !texts.empty() && HasPartition(table, values, environment)) {
     return std::nullopt;
   }
   return Destination{.place = JoinPath(table.QualifiedName(),

@@ -4,7 +4,9 @@
 
 #include "session/definitions.h"
 #include "sql/parse.h"
+#include "tables/acid/acid_table.h"
 #include "tables/hive/partition_name.h"
+#include "tables/transaction.h"
 #include "types/cast.h"
 
 namespace skep {
@@ -145,7 +147,11 @@ std::vector<Partition> FilterPartitions(std::vector<Partition> partitions,
 
 std::vector<Partition> MatchingPartitions(const sql::PartitionSpec& spec, const Table& table,
                                           const Environment& environment) {
-  return FilterPartitions(environment.catalog.ListPartitions(table), spec, table, environment);
+  // Those that a transaction has added are not in the catalog yet.
+  const bool may_have_own = IsAcidTable(table) && !table.partition_columns.empty();
+  return FilterPartitions(may_have_own ? environment.transaction.Partitions(table)
+                                       : environment.catalog.ListPartitions(table),
+                          spec, table, environment);
 }
 
 Partition ResolvePartition(const sql::PartitionSpec& spec, const Table& table,

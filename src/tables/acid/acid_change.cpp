@@ -75,6 +75,32 @@ std::map<Row, const Partition*> ByValues(const Table& table, std::span<const Par
   return by_values;
 }
 
+// Folders that were put in a partition behind the catalog's back may have any ids. A base with one
+// that is yet to be given out would in time hide this write.
+void RefuseForeignFolders(const Table& table, std::span<const Transaction::PartitionWrite> writes,
+                          int64_t own_write, Catalog& catalog, Transaction& transaction) {
+  if (table.partition_columns.empty()) return;
+  std::optional<std::vector<Partition>> known;
+  for (const Transaction::PartitionWrite& write : writes) {
+    const Partition& partition = write.partition;
+    if (catalog.FindPartition(table, partition.values)) continue;
+    const std::vector<acid::Folder> folders = acid::ListFolders(partition.storage.location).folders;
+    if (folders.empty()) continue;
+    if (!known) known = transaction.Partitions(table);
+    if (std::ranges::binary_search(*known, partition.values, {}, &Partition::values)) continue;
+    const Visibility given = transaction.View(table);
+    const auto is_foreign = [&](const acid::Folder& folder) {
+      return table.temporary || folder.last_write > given.writes.high_water_mark ||
+             folder.compaction > given.transactions.high_water_mark ||
+             (folder.first_write <= own_write && own_write <= folder.last_write);
+    };
+    if (std::ranges::none_of(folders, is_foreign)) continue;
+    throw Error(ErrorCode::kSemantic, "{} holds ACID folders that {} did not write",
+                partition.storage.location, table.QualifiedName())
+        .Remedy("MSCK REPAIR TABLE adopts them.");
+  }
+}
+
 // The caller holds the catalog, so no table is being created there now.
 void RemoveMarkedFolders(const std::string& location, Catalog& catalog) {
   FileSystem& file_system = FileSystem::For(location);
@@ -236,6 +262,7 @@ void AcidChange::Commit() {
         {.partition = target.partition, .inserts = inserts, .overwrites = overwrites});
   }
   if (request_.kind == Kind::kCreate) return Create();
+  RefuseForeignFolders(table(), write_.partitions, id_.id, catalog_, transaction_);
   write_.depends_on_absent_rows = request_.kind == Kind::kMerge;
   if (const std::optional<BatchId>& batch = request_.batch) {
     write_.batch = StreamBatch{table().QualifiedName(), batch->writer, last_batch_, batch->number};

@@ -71,6 +71,46 @@ void RequireIdentifiableRows(const Table& table, const Storage& storage) {
   }
 }
 
+// The highest ids in the names of some folders.
+struct FoundIds {
+  int64_t write = 0;
+  int64_t transaction = 0;
+
+  void Add(const acid::Folder& folder) {
+    write = std::max(write, folder.last_write);
+    transaction = std::max(transaction, folder.compaction.value_or(0));
+  }
+
+  // Partitions that the catalog lacks count too, as a write or MSCK may add them.
+  void AddAllBelow(const std::string& path) {
+    FileSystem& file_system = FileSystem::For(path);
+    if (const auto status = file_system.Stat(path); !status || !status->is_directory) return;
+    for (const FileStatus& entry : file_system.List(path)) {
+      if (!entry.is_directory) continue;
+      if (const auto folder = acid::ParseFolder(BaseName(entry.path))) Add(*folder);
+      if (ParsePartitionFolder(BaseName(entry.path))) AddAllBelow(entry.path);
+    }
+  }
+};
+
+// A folder that had the id of an open or aborted transaction would be hidden, and then cleaned
+// away.
+void TakeAsCommitted(const Table& table, FoundIds found, Catalog& catalog) {
+  if (table.temporary) return;
+  const std::string name = table.QualifiedName();
+  TransactionManager& manager = catalog.transactions();
+  const Visibility now = manager.NewTransaction({}, std::chrono::minutes(1))->View(name);
+  const auto is_clear = [](const ValidIds& ids, int64_t last) {
+    return last < 1 || ids.AllCommitted(0, std::min(last, ids.high_water_mark));
+  };
+  if (!is_clear(now.writes, found.write) || !is_clear(now.transactions, found.transaction)) {
+    throw Error(ErrorCode::kTransactionState,
+                "The folders may have the ids of an open or aborted transaction on {}", name)
+        .Remedy("SHOW TRANSACTIONS lists it. Let it end, or remove it with ABORT TRANSACTIONS.");
+  }
+  manager.SeedIds(name, found.write, found.transaction);
+}
+
 }  // namespace
 
 bool IsAcidTable(const Table& table) {
@@ -134,6 +174,9 @@ void ValidateTransactional(Table& table) {
 void AdoptTable(const Table& table, Catalog& catalog) {
   if (!IsAcidTable(table)) return;
   RequireOwnFolder(table, table.storage.location, /*is_partition=*/false, catalog);
+  FoundIds ids;
+  ids.AddAllBelow(table.storage.location);
+  if (ids.write > 0 || ids.transaction > 0) TakeAsCommitted(table, ids, catalog);
   AdoptPartitions(table,
                   table.partition_columns.empty() ? std::vector{Partition{.storage = table.storage}}
                                                   : catalog.ListPartitions(table),
@@ -143,8 +186,7 @@ void AdoptTable(const Table& table, Catalog& catalog) {
 void AdoptPartitions(const Table& table, std::span<const Partition> partitions, Catalog& catalog) {
   if (!IsAcidTable(table)) return;
   bool found = false;
-  int64_t last_write = 0;
-  int64_t last_transaction = 0;
+  FoundIds ids;
   for (const Partition& partition : partitions) {
     const std::string& location = partition.storage.location;
     const std::string name = PartitionName(table.partition_columns, partition.values);
@@ -160,13 +202,10 @@ void AdoptPartitions(const Table& table, std::span<const Partition> partitions, 
         throw Error(ErrorCode::kSemantic, "The insert-only table {} cannot have the deletes in {}",
                     table.QualifiedName(), JoinPath(location, folder.name));
       }
-      last_write = std::max(last_write, folder.last_write);
-      last_transaction = std::max(last_transaction, folder.compaction.value_or(0));
+      ids.Add(folder);
     }
   }
-  if (found && !table.temporary) {
-    catalog.transactions().SeedIds(table.QualifiedName(), last_write, last_transaction);
-  }
+  if (found) TakeAsCommitted(table, ids, catalog);
 }
 
 void RequireLoadable(const Table& table, const std::string& path) {

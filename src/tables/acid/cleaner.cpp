@@ -63,10 +63,18 @@ void CleanTable(const Table& table, Catalog& catalog, Transaction& unused) {
   const std::string& root = table.storage.location;
   const Cleanup cleanup = catalog.transactions().PlanCleanup(table.QualifiedName());
   std::set<std::string> paths;
+  bool one_is_gone = false;
   for (const std::string& name : cleanup.partitions) {
     if (const std::optional<Partition> partition = FindByName(table, name, catalog)) {
       FindObsolete(partition->storage.location, cleanup.visibility, catalog, paths);
+    } else {
+      one_is_gone = true;
     }
+  }
+  // It may have been renamed.
+  for (const Partition& partition :
+       one_is_gone ? catalog.ListPartitions(table) : std::vector<Partition>()) {
+    FindObsolete(partition.storage.location, cleanup.visibility, catalog, paths);
   }
   if (!cleanup.aborted.empty()) {
     FindAborted(root, cleanup.visibility, paths);

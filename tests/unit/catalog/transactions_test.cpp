@@ -89,6 +89,14 @@ TEST_F(TransactionsTest, ASnapshotNeverSeesLaterCommits) {
   EXPECT_TRUE(Reader()->View(kTable).writes.AllCommitted(1, 4));
 }
 
+TEST_F(TransactionsTest, ACompactionIsOpenBeforeItStartsWork) {
+  const Handle compaction = manager().NewTransaction("w", milliseconds(60'000));
+  const int64_t id = compaction->Open();
+  compaction->RequestLocks(std::array{LockRequest{kTable, "", LockMode::kCompact}});
+  EXPECT_FALSE(Reader()->View(kTable).transactions.IsCommitted(id));
+  EXPECT_FALSE(manager().PlanCleanup(kTable).visibility.transactions.IsCommitted(id));
+}
+
 TEST_F(TransactionsTest, TheFirstCommitterWins) {
   const Handle late = Writer();
   late->AllocateWriteId(kTable);

@@ -105,6 +105,25 @@ TEST_F(AcidMaintenance, ASnapshotCannotReadATableThatWasMadeAnew) {
   EXPECT_THAT([&] { Ask(other_, "SELECT * FROM t"); }, Fails("after the transaction began"));
 }
 
+TEST_F(AcidMaintenance, FoldersAreNotAdoptedUnderTheIdOfAnOpenWrite) {
+  Ask(one_, "CREATE TRANSACTIONAL TABLE u (a INT) PARTITIONED BY (p INT) STORED AS ORC");
+  std::filesystem::copy(root_ + "/t", root_ + "/copy", std::filesystem::copy_options::recursive);
+  const std::string add =
+      fmt::format("ALTER TABLE u ADD PARTITION (p=1) LOCATION '{}/copy'", root_);
+  Ask(other_, "BEGIN; INSERT INTO u VALUES (8, 2)");
+  EXPECT_THAT([&] { Ask(one_, add); }, Fails("open or aborted"));
+  Ask(other_, "ROLLBACK");
+  EXPECT_EQ(Ask(one_, add + "; SELECT sum(a) FROM u"), "7\n");
+}
+
+TEST_F(AcidMaintenance, ARenamedPartitionIsStillCleaned) {
+  Ask(one_,
+      "CREATE TRANSACTIONAL TABLE u (a INT) PARTITIONED BY (p INT); INSERT INTO u VALUES (1, 1);"
+      "SET hive.compactor.cleaner.on=false; TRUNCATE TABLE u; RESET;"
+      "ALTER TABLE u PARTITION (p=1) RENAME TO PARTITION (p=2); INSERT INTO t VALUES (8)");
+  EXPECT_EQ(FileSystem::For(root_).List(root_ + "/u/p=2").size(), 1);
+}
+
 TEST_F(AcidMaintenance, HeartbeatsKeepAnIdleTransactionOpen) {
   Ask(other_, "SET hive.txn.timeout=900ms; BEGIN; INSERT INTO t VALUES (8)");
   std::this_thread::sleep_for(std::chrono::seconds(1));

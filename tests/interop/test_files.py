@@ -21,7 +21,7 @@ STORAGES = {
 # The columns that Hive cannot keep in a storage.
 LACKS = {
     "avro": {"tz"},
-    "jsonfile": {"un"},
+    "jsonfile": {"tz", "un"},
     "parquet": {"tz", "un"},
     "open_csv": set(typed_rows.COLUMNS) - {"id", "st"},
 }
@@ -165,6 +165,8 @@ def test_every_codec(all_codecs, storage, writer):
     )
     query = f"SELECT * FROM {writer}_packed_{storage}"
     assert all_codecs.skep(query) == [expected]
+    if storage == "rcfile":  # Hive finds no rows in a bzip2 RCFile, even one of its own.
+        expected = [row for row in expected if CODECS[int(row[-1])][0] != "BZip2Codec"]
     assert all_codecs.hive(query) == [expected]
 
 
@@ -180,7 +182,7 @@ NUMBERS = range(-12, 12)
 @pytest.fixture(scope="module")
 def bucketed(both):
     (both.folder / "keys").mkdir()
-    lines = [f"{n * 1001}\x01é{n}\x01{'a/b' if n % 3 else 'c'}\n" for n in NUMBERS]
+    lines = [f"{n * 1001}\x01é{n}\x01{'a:b' if n % 3 else 'c'}\n" for n in NUMBERS]
     (both.folder / "keys" / "rows").write_text("".join(lines), "utf-8")
     tables = {
         f"{writer}_{table}": (

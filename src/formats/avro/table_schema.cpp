@@ -180,7 +180,7 @@ void RefreshAvroColumns(Table& table) {
 }
 
 void PreferTableAvroSchema(const Table& table, Properties& properties) {
-  if (!HasOwnAvroSchema(table)) return;
+  if (table.storage.serde != kAvroSerDe) return;
   const Properties own = PropertiesOf(table);
   for (const std::string_view key : {kLiteralKey, kUrlKey}) {
     properties[std::string(key)] = Lookup(own, key).value_or("none");

@@ -1,6 +1,6 @@
 """A table that either of Skep and Hive writes must read the same in both.
 
-A Hive job takes seconds, so each fixture fills all of its tables with one statement.
+A Hive job takes seconds, so the fixtures of many tables fill them all with one statement.
 """
 
 import re
@@ -18,10 +18,12 @@ STORAGES = {
     "multi_delimit": f"{SERDE('MultiDelimitSerDe')} WITH SERDEPROPERTIES ('field.delim'='<|>')",
     "open_csv": SERDE("OpenCSVSerde"),
 }
-# The columns that Hive cannot keep in a storage.
+# The columns that Hive cannot write to a storage, or cannot read back from its own files.
 LACKS = {
     "avro": {"tz"},
     "jsonfile": {"tz", "un"},
+    "multi_delimit": {"bn", "un"},
+    "orc": {"tz"},
     "parquet": {"tz", "un"},
     "open_csv": set(typed_rows.COLUMNS) - {"id", "st"},
 }
@@ -74,56 +76,35 @@ def both(oracle, tmp_path_factory):
     return both
 
 
-def columns_of(storage):
-    return [name for name in typed_rows.COLUMNS if name not in LACKS.get(storage, ())]
-
-
-@pytest.fixture(scope="module")
-def all_types(both):
-    both.declare(
-        {
-            f"{writer}_{name}": (f"({typed_rows.definitions(columns_of(name))}) {clause}", "")
-            for writer in WRITERS
-            for name, clause in STORAGES.items()
-        }
-    )
-    for writer in WRITERS:
-        branches = " ".join(
-            f"INSERT INTO {writer}_{name} SELECT {', '.join(columns_of(name))}" for name in STORAGES
-        )
-        both.run(writer, "SET skep.avro.allow.truncation=true", f"FROM typed {branches}")
-    return both
+# Each finds one row, which ORC's and Parquet's statistics must not rule out.
+CONDITIONS = {
+    "bi = 128": "4",
+    "st >= 'x'": "4",
+    "ch = 'a'": "1",
+    "d2 < 0": "1",
+    "dt = DATE '0001-01-01'": "1",
+    "ts > TIMESTAMP '2038-01-01 00:00:00'": "4",
+}
 
 
 @pytest.mark.parametrize("writer", WRITERS)
 @pytest.mark.parametrize("storage", STORAGES)
-def test_every_type(all_types, storage, writer):
-    [expected] = all_types.hive(f"SELECT {', '.join(columns_of(storage))} FROM typed")
+def test_every_type(both, storage, writer):
+    table = f"{writer}_{storage}"
+    columns = [name for name in typed_rows.COLUMNS if name not in LACKS.get(storage, ())]
+    source = f"SELECT {', '.join(columns)} FROM typed"
+    both.declare({table: (f"({typed_rows.definitions(columns)}) {STORAGES[storage]}", "")})
+    both.run(writer, "SET skep.avro.allow.truncation=true", f"INSERT INTO {table} {source}")
+    [rows] = both.hive(source)
     if storage == "avro":
-        expected = [re.sub(r"(:\d\d\.\d{3})\d{6}", r"\1", row) for row in expected]
-        expected = [row.replace(":00.000\t", ":00\t") for row in expected]
+        rows = [re.sub(r"(:\d\d\.\d{3})\d{6}\t", r"\1\t", row) for row in rows]
+        rows = [row.replace(":00.000\t", ":00\t") for row in rows]
     if storage == "open_csv":
-        expected = sorted(row.replace("NULL", "") for row in expected)
-    query = f"SELECT * FROM {writer}_{storage}"
-    assert all_types.skep(query) == [expected]
-    assert all_types.hive(query) == [expected]
-
-
-@pytest.mark.parametrize("writer", WRITERS)
-@pytest.mark.parametrize("storage", ["orc", "parquet"])
-def test_filters_against_statistics(all_types, storage, writer):
-    conditions = [
-        "bi = 128",
-        "st >= 'x'",
-        "ch = 'a'",
-        "d2 < 0",
-        "dt = DATE '0001-01-01'",
-        "ts > TIMESTAMP '2038-01-01 00:00:00'",
-    ]
-    queries = [f"SELECT id FROM {writer}_{storage} WHERE {condition}" for condition in conditions]
-    expected = [["4"], ["4"], ["1"], ["1"], ["1"], ["4"]]
-    assert all_types.skep(*queries) == expected
-    assert all_types.hive(*queries) == expected
+        rows = sorted(row.replace("NULL", "") for row in rows)
+    expected = {f"SELECT * FROM {table}": rows}
+    if storage in ("orc", "parquet"):
+        expected |= {f"SELECT id FROM {table} WHERE {c}": [key] for c, key in CONDITIONS.items()}
+    assert (both.skep(*expected), both.hive(*expected)) == ([*expected.values()],) * 2
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +163,7 @@ NUMBERS = range(-12, 12)
 @pytest.fixture(scope="module")
 def bucketed(both):
     (both.folder / "keys").mkdir()
-    lines = [f"{n * 1001}\x01é{n}\x01{'a:b' if n % 3 else 'c'}\n" for n in NUMBERS]
+    lines = [f"{n * 1001}\x01é{n}\x01{'a b' if n % 3 else 'c'}\n" for n in NUMBERS]
     (both.folder / "keys" / "rows").write_text("".join(lines), "utf-8")
     tables = {
         f"{writer}_{table}": (
@@ -210,18 +191,22 @@ def test_rows_are_in_the_buckets_that_hive_chooses(bucketed, table):
     assert bucketed.hive(f"SELECT * FROM skep_{table}") == bucketed.hive("SELECT * FROM keys")
 
 
-def test_bucket_pruning_finds_what_the_other_wrote(bucketed):
+@pytest.mark.parametrize("version", [1, 2])
+def test_bucket_pruning_finds_what_the_other_wrote(bucketed, version):
+    # Hive refuses a union of tables of different versions.
+    keys = {table: key for table, (_, own, key) in BUCKETED.items() if own == version}
+
     def query(writer):
         conditions = {"n": "n IN (-7007, 5005)", "s": "s IN ('é-7', 'é5')"}
         return " UNION ALL ".join(
             f"SELECT '{table}', n FROM {writer}_{table} WHERE {conditions[key]}"
-            for table, (_, _, key) in BUCKETED.items()
+            for table, key in keys.items()
         )
 
-    expected = sorted(f"{table}\t{n}" for table in BUCKETED for n in (-7007, 5005))
+    expected = sorted(f"{table}\t{n}" for table in keys for n in (-7007, 5005))
     assert bucketed.skep(query("hive")) == [expected]
     _, plan, rows = bucketed.hive(
         "SET hive.tez.bucket.pruning=true", f"EXPLAIN EXTENDED {query('skep')}", query("skep")
     )
-    assert sum("buckets included" in line for line in plan) == len(BUCKETED)
+    assert sum("buckets included" in line for line in plan) == len(keys)
     assert rows == expected

@@ -26,9 +26,10 @@ AS_JSON = (
 
 
 def parse(lines):
-    """Spark keeps microseconds."""
+    """Spark keeps microseconds, and Parquet holds a CHAR without its padding, as in Hive."""
     cut = (re.sub(r"(:\d\d\.\d{6})\d{3}", r"\1", line) for line in lines)
-    return {row["id"]: row for row in (json.loads(line, parse_float=Decimal) for line in cut)}
+    rows = [json.loads(line, parse_float=Decimal) for line in cut]
+    return {row["id"]: {**row, "ch": row["ch"] and row["ch"].rstrip()} for row in rows}
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,6 @@
 """Times a query that needs one file of a Delta table with a large log.
 
-Each engine runs in a process that has already started. The first query reads the log; the next asks
+Each engine runs in a process that has already started. The first query reads the log; the third asks
 for the same file of a table that the engine may remember. The times of Skep and of DuckDB's delta
 extension cover reading the file too, and that of delta-rs only choosing it.
 """
@@ -108,7 +108,7 @@ def seconds_of(work: Callable[[], bool]) -> float:
 def time_skep(options: argparse.Namespace, root: Path, condition: str) -> list[float]:
     query = f"SELECT id FROM delta.`{root}` WHERE {condition}"
     with engines.open_skep(options, ["SELECT sum(n) FROM (VALUES (1)) t (n)"]) as skep:
-        return [seconds_of(lambda: skep(query) == [[WANTED_ID]]) for _ in range(2)]
+        return [seconds_of(lambda: skep(query) == [[WANTED_ID]]) for _ in range(3)]
 
 
 def time_delta_rs(_options: argparse.Namespace, root: Path, condition: str) -> list[float]:
@@ -121,7 +121,7 @@ def time_delta_rs(_options: argparse.Namespace, root: Path, condition: str) -> l
             opened.append(DeltaTable(root))
         return len(opened[0].file_uris(file_pruning_predicate=condition)) == 1
 
-    return [seconds_of(plan) for _ in range(2)]
+    return [seconds_of(plan) for _ in range(3)]
 
 
 def time_duckdb(options: argparse.Namespace, root: Path, condition: str) -> list[float]:
@@ -160,12 +160,12 @@ def main() -> int:
         folder = "delta-log-{}x{}".format(*shape)
         root = cache.provide(folder, [repr(add_action(1))], partial(write_table, *shape))
         for kind, condition in FILTERS.items():
-            labels += [f"{name}, {kind}, {query} query" for query in ("first", "next")]
+            labels += [f"{name}, {kind}, {query} query" for query in ("first", "third")]
             peak = max(peak, peak_megabytes(options, root, condition))
             for engine, result in results.items():
                 rounds = [ENGINES[engine](options, root, condition) for _ in range(options.rounds)]
-                best = map(min, zip(*rounds, strict=True))
-                result.seconds.update(zip(labels[-2:], best, strict=True))
+                first, _, third = map(min, zip(*rounds, strict=True))
+                result.seconds.update(zip(labels[-2:], (first, third), strict=True))
     print(f"Skep's process peaks at {peak:.0f} MB.")
     pairs = [("skep", "delta-rs"), ("skep", "duckdb")]
     return timing.report("Planning on Delta logs", options, labels, results, pairs)

@@ -13,7 +13,7 @@ def main() -> None:
     [extension] = Path(duckdb_extension_delta.__file__).parent.rglob("delta.duckdb_extension")
     with duckdb.connect(config={"threads": threads}) as connection:
         connection.load_extension(str(extension))
-        for _ in range(2):
+        for _ in range(3):
             start = time.perf_counter()
             query = f"SELECT id FROM delta_scan(?) WHERE {condition}"
             if connection.execute(query, [root]).fetchall() != [(int(wanted),)]:

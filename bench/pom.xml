@@ -9,7 +9,7 @@
     <dependency>
       <groupId>io.delta</groupId>
       <artifactId>delta-spark_4.1_2.13</artifactId>
-      <version>4.1.0</version>
+      <version>4.4.1</version>
     </dependency>
   </dependencies>
 </project>

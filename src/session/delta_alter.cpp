@@ -201,23 +201,24 @@ bool IsLogged(std::string_view key) { return key == "comment" || !delta::IsCatal
 
 bool AlterDeltaLog(const sql::AlterTable& statement, const Context& context) {
   std::optional<Table> table = FindTable(statement.name, context);
-  if (!table || statement.kind != sql::ObjectKind::kTable || !statement.partition.empty())
+  if (!table || !IsDeltaTable(*table) || statement.kind != sql::ObjectKind::kTable ||
+      !statement.partition.empty()) {
     return false;
+  }
+  std::vector<std::string> keys;
   if (const auto* set = std::get_if<alter::SetProperties>(&statement.action)) {
-    // The statement may set the switch too.
+    if (set->statistics) return false;
     for (const auto& [key, value] : set->properties) {
+      keys.push_back(key);
       if (key == kDeltaWriteSwitch) table->parameters[key] = value;
     }
-    if (set->statistics || std::ranges::none_of(set->properties, [](const auto& entry) {
-          return IsLogged(entry.first);
-        })) {
-      return false;
-    }
+  } else if (const auto* unset = std::get_if<alter::UnsetProperties>(&statement.action)) {
+    keys = unset->keys;
   }
-  const auto* unset = std::get_if<alter::UnsetProperties>(&statement.action);
-  if (!IsWritableDeltaTable(*table) ||
-      (unset != nullptr && std::ranges::none_of(unset->keys, IsLogged)))
-    return false;
+  if (!keys.empty() && std::ranges::none_of(keys, IsLogged)) return false;
+  // In the catalog alone, one of Delta's own properties would seem to hold, and would not.
+  const auto is_deltas = [](const std::string& key) { return ToLower(key).starts_with("delta."); };
+  if (!IsWritableDeltaTable(*table) && std::ranges::none_of(keys, is_deltas)) return false;
   return std::visit(
       [&](const auto& action) {
         if constexpr (requires(LogAlteration log) { log.Apply(action); }) {

@@ -9,9 +9,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +83,11 @@ class DeltaRs:
     def write(self, root: str, columns: dict[str, list[Any]], options: dict[str, Any]) -> None:
         properties = self._delta.CommitProperties(max_commit_retries=1000)
         rows = self._arrow.table(columns)
-        self._delta.write_deltalake(root, rows, commit_properties=properties, **options)
+        # Even an append of delta-rs fails when another writer removes a file meanwhile.
+        while True:
+            with suppress(self._delta.exceptions.CommitFailedError):
+                self._delta.write_deltalake(root, rows, commit_properties=properties, **options)
+                return
 
     def upsert(self, root: str, columns: dict[str, list[Any]]) -> None:
         merge = self._delta.DeltaTable(root).merge(
@@ -109,8 +112,8 @@ def main() -> None:
             function, *arguments = json.loads(line)
             try:
                 answer = {"result": getattr(peer, function)(*arguments)}
-            except Exception:
-                answer = {"error": traceback.format_exc()[:4000]}
+            except Exception as error:
+                answer = {"error": f"{type(error).__name__}: {error}"[:2000]}
             print(json.dumps(answer, default=str), file=answers, flush=True)
 
 

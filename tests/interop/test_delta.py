@@ -217,7 +217,12 @@ def test_generated_columns_have_sparks_values(skep, spark, tmp_path):
     schema = [{"name": n, "type": t, "nullable": True, "metadata": m} for n, t, m in fields]
     protocol = {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": ["timestampNtz"]}
     protocol["writerFeatures"] = ["timestampNtz", "generatedColumns"]
-    metadata = {"id": "g", "format": {"provider": "parquet"}, "partitionColumns": []}
+    metadata = {
+        "id": "g",
+        "format": {"provider": "parquet", "options": {}},
+        "partitionColumns": [],
+        "configuration": {},
+    }
     metadata["schemaString"] = json.dumps({"type": "struct", "fields": schema})
     (tmp_path / "_delta_log").mkdir()
     commit = tmp_path / "_delta_log" / f"{0:020}.json"
@@ -244,12 +249,13 @@ def test_generated_columns_have_sparks_values(skep, spark, tmp_path):
 
 def test_skep_and_spark_take_turns(skep, spark, tmp_path):
     table = f"delta.`{tmp_path}`"
-    spark(f"""CREATE TABLE {table} USING DELTA PARTITIONED BY (p) TBLPROPERTIES (
+    spark(f"""CREATE TABLE {table} (id INT, s STRING, p STRING) USING DELTA
+        PARTITIONED BY (p) TBLPROPERTIES (
         'delta.enableChangeDataFeed'='true', 'delta.enableDeletionVectors'='true',
-        'delta.checkpointPolicy'='v2', 'delta.checkpointInterval'='2',
+        'delta.checkpointPolicy'='v2', 'delta.checkpointInterval'='3',
         'delta.columnMapping.mode'='name', 'delta.enableInCommitTimestamps'='true',
-        'delta.enableTypeWidening'='true')
-        AS SELECT CAST(id AS INT) id, 'spark' s, CAST(id % 2 AS STRING) p FROM range(20)""")
+        'delta.enableTypeWidening'='true')""")
+    spark(f"INSERT INTO {table} SELECT id, 'spark', id % 2 FROM range(20)")
     spark(f"DELETE FROM {table} WHERE id < 3")
     spark(f"ALTER TABLE {table} ALTER COLUMN id TYPE BIGINT")
     skep.adopt("turns", tmp_path)
@@ -261,7 +267,7 @@ def test_skep_and_spark_take_turns(skep, spark, tmp_path):
     expected = [[4, "spark"], [5, "skep!"], [7, "spark!"], [99, None]]
     query = f"SELECT id, s FROM {table} WHERE id < 8 AND id > 3 OR id > 19"
     assert spark(query) == skep(query) == expected
-    query = f"SELECT {', '.join(CHANGE_COLUMNS)} FROM table_changes('{table}', 3)"
+    query = f"SELECT {', '.join(CHANGE_COLUMNS)} FROM table_changes('{table}', 4)"
     assert spark(query) == skep(query)
 
 

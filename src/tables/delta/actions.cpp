@@ -2,6 +2,7 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <cctype>
 #include <chrono>
 
@@ -166,7 +167,10 @@ Actions ParseActions(std::string_view root, std::string lines) {
   thread_local simdjson::ondemand::parser parser;
   Actions actions;
   size_t number = 0;
-  for (const std::string_view line : SplitAt({lines.data(), size}, '\n')) {
+  const std::vector<std::string_view> texts = SplitAt({lines.data(), size}, '\n');
+  const auto is_add = [](std::string_view line) { return line.starts_with(R"({"add")"); };
+  actions.added.reserve(std::ranges::count_if(texts, is_add));
+  for (const std::string_view line : texts) {
     ++number;
     if (Trim(line).empty()) continue;
     try {

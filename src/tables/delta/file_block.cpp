@@ -138,18 +138,33 @@ std::vector<FileBlock::Selected> FileBlock::Select(const FileSelector& selector,
                                                    BlockSource& source) {
   const std::scoped_lock lock(mutex_);
   const std::span<const SkippingColumn> columns = selector.skipping();
+  bool are_kept = true;
   for (const SkippingColumn& column : columns) {
     const Bounds* bounds = FindBounds(column.stored);
+    are_kept = are_kept && bounds != nullptr;
     if (bounds != nullptr && !MayMatch(bounds->overall(), column)) return {};
   }
-  if (!rows_) rows_ = source.ReadRows();
-  Files files(rows_->size());
-  for (uint32_t i = 0; i < files.size(); ++i) files[i] = {.row = (*rows_)[i], .ordinal = i};
+  const bool is_repeat = rows_.has_value();
+  if (!is_repeat) rows_ = source.ReadRows();
+  const auto all_files = [&] {
+    Files files(rows_->size());
+    for (uint32_t i = 0; i < files.size(); ++i) files[i] = {.row = (*rows_)[i], .ordinal = i};
+    return files;
+  };
+  Files files = all_files();
   // Partition values cost less to decode than statistics.
-  const bool partitions_first = columns.empty() || selector.RestrictsPartitions();
-  if (partitions_first && !files.empty()) SelectByPartition(files, partitions, source);
+  if (!files.empty() && (columns.empty() || selector.RestrictsPartitions())) {
+    SelectByPartition(files, partitions, source);
+    if (files.empty()) return files;
+    if (!is_repeat || (!records_.empty() && are_kept)) {
+      SelectByStatistics(files, columns, source);
+      return files;
+    }
+    // A block that is needed twice is likely to be needed again, so all its statistics are kept.
+    files = all_files();
+  }
   if (!files.empty()) SelectByStatistics(files, columns, source);
-  if (!partitions_first && !files.empty()) SelectByPartition(files, partitions, source);
+  if (!files.empty()) SelectByPartition(files, partitions, source);
   return files;
 }
 

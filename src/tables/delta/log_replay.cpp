@@ -48,6 +48,11 @@ Replay ReplayCommits(std::span<const Actions* const> commits) {
   for (const Actions* commit : std::views::reverse(commits)) {
     if (replay.protocol == nullptr && commit->protocol) replay.protocol = &*commit->protocol;
     if (replay.metadata == nullptr && commit->metadata) replay.metadata = &*commit->metadata;
+    // Other threads parsed the commits, so their paths are not in this one's cache.
+    for (const FileAction& file : commit->added) {
+      __builtin_prefetch(file.path.data());
+      __builtin_prefetch(file.path.data() + file.path.size());
+    }
     for (const FileAction& file : std::views::reverse(commit->added)) {
       if (replay.superseded.insert(&file).second) replay.files.push_back(&file);
     }

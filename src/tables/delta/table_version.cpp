@@ -1,5 +1,7 @@
 #include "tables/delta/table_version.h"
 
+#include <libdeflate.h>
+
 #include <algorithm>
 #include <list>
 #include <mutex>
@@ -66,7 +68,7 @@ class VersionCache {
 }
 
 size_t Fingerprint(std::string_view contents) {
-  return std::hash<std::string_view>()(contents.substr(0, kFingerprintBytes));
+  return libdeflate_crc32(0, contents.data(), std::min(contents.size(), kFingerprintBytes));
 }
 
 size_t ReadFingerprint(const std::string& path) {

@@ -135,7 +135,7 @@ void Apply(const alter::SetLocation& set, Alteration& alteration) {
   }
   if (IsDeltaTable(alteration.table)) {
     CheckDeltaDeclaration(alteration.table, alteration.context.settings);
-    // The table there may be another's, which DROP TABLE must not delete.
+    // The table there may be another's.
     if (alteration.table.parameters.erase(std::string(kDeltaWriteSwitch)) > 0) {
       alteration.context.sink.Warn(fmt::format("{} is read-only until its property {} is set again",
                                                alteration.table.QualifiedName(),

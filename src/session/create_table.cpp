@@ -105,7 +105,7 @@ void CreateFromQuery(const sql::CreateTable& create, Table table, const Context&
         .At(create.name.position)
         .Remedy("Leave out the column list, and the types in PARTITIONED BY.");
   }
-  if (IsDeltaTable(table) && !IsOwnDeltaTable(table)) {
+  if (IsDeltaTable(table) && table.kind == TableKind::kExternal) {
     throw Error(ErrorCode::kReadOnly, "An external Delta table cannot be made AS SELECT")
         .Remedy("Leave out EXTERNAL; the table can still have a LOCATION.");
   }
@@ -130,7 +130,9 @@ void Run(const sql::CreateTable& create, Context& context) {
     RemoveUnfinishedDeltaTable(table.storage.location, context.catalog);
   }
   if (create.query) return CreateFromQuery(create, std::move(table), context);
-  if (IsOwnDeltaTable(table)) return CreateDeltaTable(create, std::move(table), context);
+  if (IsDeltaTable(table) && table.kind == TableKind::kManaged) {
+    return CreateDeltaTable(create, std::move(table), context);
+  }
 
   if (!create.partition_names.empty()) {
     throw Error(ErrorCode::kSemantic, "Partition column {} needs a type",

@@ -86,7 +86,6 @@ void DefineDeltaStorage(const sql::StorageClauses& clauses, Table& table, const 
   SetProperties(format.handler_properties, table.storage.serde_parameters);
   table.parameters["storage_handler"] = kDeltaStorageHandler;
   table.parameters["spark.sql.sources.provider"] = "DELTA";
-  if (!is_external) table.parameters.emplace(kDeltaWriteSwitch, "true");
 }
 
 }  // namespace

@@ -61,7 +61,18 @@ void WarnOf(const delta::Revision& revision, const Context& context) {
 }
 
 bool IsOwnDeltaTable(const Table& table) {
-  return table.kind == TableKind::kManaged && IsWritableDeltaTable(table);
+  return table.kind == TableKind::kManaged && IsDeltaTable(table) &&
+         table.parameters.contains(delta::kOwnId);
+}
+
+std::string ReasonToKeepDeltaTable(const Table& table, const Settings& settings) {
+  try {
+    const auto version = delta::LoadVersion(table.storage.location, settings);
+    if (Lookup(table.parameters, delta::kOwnId) == version->metadata.id) return "";
+    return "it holds another Delta table than the one that was created";
+  } catch (const Error& error) {
+    return fmt::format("it may hold another table. {}", error.what());
+  }
 }
 
 void CreateDeltaTable(const sql::CreateTable& create, Table table, const Context& context) {

@@ -27,9 +27,10 @@ AnalyzedQuery AnalyzeOverVersion(const std::string& query, const Table& table, i
 
 void WarnOf(const delta::Revision& revision, const Context& context);
 
-// Whether CREATE TABLE makes this Delta table, rather than declaring one that exists. Dropping such
-// a table deletes its folder.
+// Whether Skep created this Delta table, so that dropping it deletes its folder.
 bool IsOwnDeltaTable(const Table& table);
+// Why the folder of such a table is not to be deleted after all, if there is a reason.
+std::string ReasonToKeepDeltaTable(const Table& table, const Settings& settings);
 
 // CREATE TABLE without a query. `table` has its columns and parameters.
 void CreateDeltaTable(const sql::CreateTable& create, Table table, const Context& context);

@@ -83,7 +83,7 @@ struct Destination {
 };
 
 Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const Feed> feeds,
-                 const Environment& environment) {
+                 const Environment& environment, bool is_only_write = true) {
   const Settings& settings = environment.settings;
   ChangeRequest request{kind, feeds[0].partition_values};
   for (const Feed& feed : feeds) {
@@ -92,6 +92,9 @@ Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const F
   }
   std::unique_ptr<TableChange> change = BeginChange(table, request, environment);
   const RowRules rules = change ? change->rules() : RulesOf(table);
+  // Scanning this tells a Delta change that it depends on the table's rows. The writes of one
+  // statement commit in turn, and must not come into conflict with each other.
+  const auto own_rows = IsDeltaTable(table) && is_only_write ? change->snapshot() : nullptr;
   Branch branch{.write = std::move(change)};
   if (!branch.write) branch.write = BeginPlainWrite(table, request, environment);
 
@@ -104,7 +107,10 @@ Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const F
           PartitionValue(feed.partition_values[i], partition_columns[i].type,
                          TimeZone::OfSession(settings), DefaultPartitionName(settings));
     }
-    branch.plans.push_back(AnalyzeInsert(*feed.query, target, environment).plan);
+    AnalyzedQuery analyzed = AnalyzeInsert(*feed.query, target, environment);
+    if (own_rows && std::ranges::count(analyzed.tables, table.QualifiedName()) > 0)
+      own_rows->Splits({});
+    branch.plans.push_back(std::move(analyzed.plan));
   }
   return branch;
 }
@@ -234,9 +240,10 @@ std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment&
   std::vector<Branch> branches;
   branches.reserve(destinations.size());
   for (const Destination& to : destinations) {
-    branches.push_back(to.directory != nullptr
-                           ? IntoDirectory(*to.feeds[0].query, *to.directory, environment)
-                           : IntoTable(to.table, to.kind, to.feeds, environment));
+    branches.push_back(
+        to.directory != nullptr
+            ? IntoDirectory(*to.feeds[0].query, *to.directory, environment)
+            : IntoTable(to.table, to.kind, to.feeds, environment, destinations.size() == 1));
   }
   return RunBranches(branches, environment.settings, engine);
 }

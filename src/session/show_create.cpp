@@ -95,7 +95,7 @@ std::string TableProperties(const Table& table) {
   std::erase_if(properties, [](const auto& entry) {
     return IsBookkeepingParameter(entry.first) || entry.first == "EXTERNAL" ||
            entry.first == "comment" || entry.first == "storage_handler" ||
-           entry.first == "rewriting.enabled";
+           entry.first == "rewriting.enabled" || entry.first == "skep.delta.id";
   });
   return PropertiesClause("TBLPROPERTIES", properties);
 }

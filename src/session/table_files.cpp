@@ -140,6 +140,10 @@ std::string FileChanges::ReasonToKeep(const std::string& path, const Table& tabl
                                  : VersionedTableAt(path, /*acid_counts=*/!IsAcidTable(table))) {
     return "it overlaps " + *versioned;
   }
+  if (IsDeltaTable(table)) {
+    if (std::string reason = ReasonToKeepDeltaTable(table, context_.settings); !reason.empty())
+      return reason;
+  }
   for (const LocationUse& use : context_.catalog.ListUses(path)) {
     const bool inside = IsWithin(use.location, path);
     if (use.table.empty()) {

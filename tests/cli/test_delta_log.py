@@ -189,6 +189,8 @@ def test_concurrent_merges_insert_each_key_once(sql):
     [
         ("INSERT INTO t SELECT {}, 1", "DELETE FROM t", False),
         ("INSERT INTO t SELECT {}, 1", "ALTER TABLE t ADD COLUMNS (c INT)", True),
+        ("INSERT INTO t SELECT i + {}, 1 FROM t", "INSERT INTO t SELECT * FROM t", True),
+        ("INSERT INTO t SELECT i + {}, 1 FROM t", "INSERT INTO t VALUES (1, 1)", False),
         ("DELETE FROM t WHERE p = 1 AND i = {}", "INSERT INTO t VALUES (1, 1)", False),
         ("DELETE FROM t WHERE p = 1 AND i = {}", "UPDATE t SET i = 5 WHERE p = 2", False),
         ("DELETE FROM t WHERE p = 1 AND i = {}", "UPDATE t SET p = 1 WHERE p = 2", True),
@@ -222,3 +224,14 @@ def test_a_create_that_was_killed_can_be_repeated(sql, root, tmp_path):
     (root / ".skep-unfinished-delta").mkdir()
     assert sql("CREATE TABLE t STORED AS DELTA AS SELECT 2 i; SELECT i FROM t") == ["2"]
     assert len(list(root.glob("*.parquet"))) == 1
+
+
+def test_a_checkpoint_may_list_removed_files_of_another_partition_type(sql, root):
+    sql("""CREATE TABLE t PARTITIONED BY (p) STORED AS DELTA
+        TBLPROPERTIES ('delta.checkpointInterval'='1') AS SELECT 1 i, 'x' p;
+        INSERT INTO t VALUES (2, '5')""")
+    [metadata] = actions(root, 0, "metaData")
+    metadata["schemaString"] = metadata["schemaString"].replace('"string"', '"long"')
+    lines = [{"metaData": metadata}, {"remove": actions(root, 0, "add")[0]}]
+    commit_path(root, 2).write_text("\n".join(map(json.dumps, lines)))
+    assert sql("SELECT i, p + 1 FROM t") == ["2\t6"]

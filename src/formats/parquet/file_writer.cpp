@@ -91,6 +91,13 @@ std::shared_ptr<parquet::WriterProperties> WriterProperties(const Settings& sett
       ->enable_page_checksum()
       ->enable_write_page_index();
   if (!settings.GetBool("parquet.enable.dictionary", true)) builder.disable_dictionary();
+  // As in parquet-mr, a column's path can follow the key.
+  constexpr std::string_view kOfColumn = "parquet.enable.dictionary#";
+  for (const auto& [key, value] : settings.all()) {
+    if (key.starts_with(kOfColumn) && !settings.GetBool(key, true)) {
+      builder.disable_dictionary(key.substr(kOfColumn.size()));
+    }
+  }
   return builder.build();
 }
 

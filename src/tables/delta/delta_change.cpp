@@ -65,7 +65,6 @@ class DeltaChange final : public TableChange {
                   table.QualifiedName());
     }
     if (request.RemovesRows()) {
-      target_ = std::make_shared<TargetSnapshot>(revision_.table());
       // Without change files, the feed takes a commit's added and removed files as they are.
       if (revision_.IsActive("changeDataFeed"))
         changes_.emplace(revision_, NewFiles::Kind::kChanges);
@@ -94,11 +93,13 @@ class DeltaChange final : public TableChange {
   void Remove(RemovedRows rows) override { removed_ = std::move(rows); }
 
   void Prepare(const std::function<void()>& check) override {
-    if (target_) {
+    // An overwrite minds appends to the partitions that it replaces, and by default to no others.
+    if (!Replaces() ||
+        Lookup(revision_.base().metadata.configuration, "delta.isolationLevel") == "Serializable") {
       target_->AddTo(revision_.reads());
-      revision_.reads().minds_appends = request_.kind == Kind::kMerge;
-      RemoveRows(removed_, *target_, revision_, data_, changes_ ? &*changes_ : nullptr, check);
     }
+    revision_.reads().minds_appends = request_.kind == Kind::kMerge || Replaces();
+    RemoveRows(removed_, *target_, revision_, data_, changes_ ? &*changes_ : nullptr, check);
     data_.Finish(check);
     if (changes_) changes_->Finish(check);
     if (Replaces()) RemovePartitions(ReplacedPartitions(), revision_);
@@ -201,7 +202,7 @@ class DeltaChange final : public TableChange {
   RowRules rules_;
   NewFiles data_;
   std::optional<NewFiles> changes_;
-  std::shared_ptr<TargetSnapshot> target_;
+  std::shared_ptr<TargetSnapshot> target_ = std::make_shared<TargetSnapshot>(revision_.table());
   RemovedRows removed_;
 };
 

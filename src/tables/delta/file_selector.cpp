@@ -13,6 +13,14 @@
 namespace skep::delta {
 namespace {
 
+// A checkpoint may list files that were removed when a partition column got another type. So values
+// that do not convert are followed by the error's text, and fail only for a file that is live.
+void RequireConverted(const Row& partition, const TableSchema& schema) {
+  if (partition.size() > schema.partition_columns.size()) {
+    throw Error(ErrorCode::kInvalidValue, "{}", partition.back().bytes());
+  }
+}
+
 void AddKey(const TextEntries& values, PartitionKeys& keys) {
   for (const auto& [name, text] : values) keys.Add(name, text);
   keys.EndFile();
@@ -99,10 +107,10 @@ std::shared_ptr<const Row> FileSelector::SelectPartition(
     if (!texts[i].empty()) {
       std::optional<Value> value = ParseLogValue(texts[i], column.type, table_.partition_zone);
       if (!value) {
-        throw Error(
-            ErrorCode::kInvalidValue,
+        values.push_back(Value::Bytes(fmt::format(
             "The Delta log has the value '{}' for the partition column {}, which is not a valid {}",
-            texts[i], column.name, column.type);
+            texts[i], column.name, column.type)));
+        return std::make_shared<const Row>(std::move(values));
       }
       values[i] = *std::move(value);
     }
@@ -118,6 +126,7 @@ std::shared_ptr<const Row> FileSelector::SelectPartition(
 
 Split FileSelector::MakeSplit(const FileAction& file, std::shared_ptr<const Row> partition,
                               std::optional<int64_t> records) const {
+  RequireConverted(*partition, table_.schema);
   Split split{.file = {file.path, file.size, file.modified_millis},
               .layout = table_.layout,
               .partition_values = std::move(partition),
@@ -162,7 +171,9 @@ const std::shared_ptr<const Row>& PartitionCache::Select(std::string_view key) {
 const std::shared_ptr<const Row>& PartitionCache::Select(const TextEntries& values) {
   PartitionKeys keys;
   AddKey(values, keys);
-  return Select(keys[0]);
+  const std::shared_ptr<const Row>& partition = Select(keys[0]);
+  if (partition) RequireConverted(*partition, selector_.table().schema);
+  return partition;
 }
 
 std::vector<Split> SelectFiles(const TableFiles& table, const ScanFilter& filter) {

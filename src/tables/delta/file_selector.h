@@ -36,7 +36,8 @@ class FileSelector {
   // Whether the scan has bounds for a partition column.
   bool RestrictsPartitions() const { return restricts_partitions_; }
 
-  // A partition's values, or null if the scan does not need it. Throws if one does not convert.
+  // A partition's values, or null if the scan does not need it. MakeSplit throws if one does not
+  // convert.
   std::shared_ptr<const Row> SelectPartition(std::span<const std::string_view> texts) const;
 
   // `records` is the file's count of rows, with the deleted ones.

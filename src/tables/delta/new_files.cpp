@@ -17,6 +17,25 @@ namespace {
 constexpr size_t kLongestFolderName = 200;
 constexpr int64_t kLargestRowGroup = int64_t{128} << 20;
 
+// Trying a dictionary takes half of a write's time, and pays only for a column that repeats its
+// values. One with under 3% of repeats in the first rows has upwards of about 30,000 values, at
+// which parquet-mr gives up its dictionary too.
+FormatOptions WithoutUselessDictionaries(FormatOptions options, const DataChunk& first_rows) {
+  if (first_rows.size() < kBatchRows / 2) return options;
+  std::vector<Value> values;
+  for (size_t i = 0; i < options.declared.size(); ++i) {
+    const Field& column = options.declared[i];
+    if (column.type.IsNested()) continue;
+    ReadValues(first_rows.data[i], column.type, first_rows.size(), values);
+    std::erase(values, Value());
+    std::sort(values.begin(), values.end());
+    if ((values.end() - std::unique(values.begin(), values.end())) * 100 < std::ssize(values) * 3) {
+      options.properties.emplace("parquet.enable.dictionary#" + column.name, "false");
+    }
+  }
+  return options;
+}
+
 class CountedFile final : public OutputFile {
  public:
   CountedFile(std::unique_ptr<OutputFile> file, int64_t& bytes)
@@ -137,7 +156,7 @@ class NewFiles::FileWriter final : public ChunkWriter {
 
   void Write(DataChunk& chunk) override {
     if (chunk.size() == 0) return;
-    if (!writer_) Start();
+    if (!writer_) Start(chunk);
     values_->Add(chunk);
     writer_->Write(chunk);
     if (bytes_ >= owner_.target_bytes_) Close();
@@ -151,7 +170,7 @@ class NewFiles::FileWriter final : public ChunkWriter {
   }
 
  private:
-  void Start() {
+  void Start(const DataChunk& first_rows) {
     if (!next_file_) {
       Staging& staging = owner_.revision_.staging();
       next_file_ = FileSystem::For(staging.root()).Create(staging.NewPath(staging.root()));
@@ -160,7 +179,7 @@ class NewFiles::FileWriter final : public ChunkWriter {
     bytes_ = 0;
     values_ = std::make_unique<WrittenValues>(owner_.columns_, copied_);
     writer_ = ParquetFormat().Create(std::make_unique<CountedFile>(std::move(next_file_), bytes_),
-                                     *owner_.options_);
+                                     WithoutUselessDictionaries(*owner_.options_, first_rows));
   }
 
   const NewFiles& owner_;

@@ -37,6 +37,12 @@ void RequireFiles(const std::vector<FileAction>& files, const TableVersion& earl
 
 void Restore(const TableVersion& earlier, Revision& revision) {
   const TableVersion& present = revision.base();
+  if (earlier.schema.is_mapped != present.schema.is_mapped) {
+    throw Error(ErrorCode::kUnsupported,
+                "Version {} cannot be restored, because column mapping has been switched {} since",
+                earlier.number, present.schema.is_mapped ? "on" : "off")
+        .Remedy("INSERT OVERWRITE can copy its rows.");
+  }
   revision.reads().whole_table = true;
   revision.Redefine(RestoredMetadata(earlier.metadata, present.metadata));
   std::deque<FileAction> wanted;

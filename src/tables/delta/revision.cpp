@@ -252,6 +252,10 @@ void Revision::Commit(const std::function<void()>& check) {
     }
   }
   ++version_;
+  if (IsTrue(base().metadata.configuration, "delta.compatibility.symlinkFormatManifest.enabled")) {
+    warning_ = fmt::format(
+        "The symlink manifests of {} are now out of date: Skep does not write them", root);
+  }
   try {
     CheckpointIfDue(base(), version_, settings_, staging());
   } catch (const std::exception& error) {

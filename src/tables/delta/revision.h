@@ -57,7 +57,7 @@ class Revision {
   void Commit(const std::function<void()>& check = {});
   // The table's version after the commit.
   int64_t version() const { return version_; }
-  // Why a checkpoint that was due is missing, if one is.
+  // What the commit left undone, such as a checkpoint that was due.
   const std::string& warning() const { return warning_; }
   // Takes back the commit and the files of a new table. Returns whether that worked.
   bool Withdraw() noexcept;

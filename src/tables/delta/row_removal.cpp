@@ -6,6 +6,7 @@
 #include "tables/delta/deletion_vector.h"
 #include "tables/delta/file_copy.h"
 #include "tables/removed_rows.h"
+#include "types/datetime_text.h"
 
 namespace skep::delta {
 namespace {
@@ -37,6 +38,23 @@ void CopyChanges(const SourceFile& source, const Removal& removal, NewFiles& cha
     const auto writer = changes.NewCopyWriter(*removal.split->partition_values, type);
     source.CopyOnly(*positions, *writer);
     writer->Close();
+  }
+}
+
+// New files have their partition values in UTC, so a guess at the old ones' zone would change them.
+void RequireKnownZone(const FileAction& file, const Revision& revision) {
+  constexpr std::string_view kZone = "skep.delta.partition.time.zone";
+  const Schema& columns = revision.table().schema.stored;
+  for (const auto& [name, text] : file.partition) {
+    const std::optional<size_t> column = FindField(columns, name);
+    if (column && columns[*column].type.Is(TypeKind::kInstant) && ParseTimestamp(text) &&
+        !revision.settings().Find(kZone)) {
+      throw Error(ErrorCode::kInvalidSetting,
+                  "Cannot rewrite the rows of {}: its partition value '{}' is in its writer's "
+                  "zone, which the log does not record",
+                  file.path, text)
+          .Remedy(fmt::format("SET {} to that zone.", kZone));
+    }
   }
 }
 
@@ -89,6 +107,7 @@ void TargetSnapshot::AddTo(Reads& reads) const {
 
 void RemoveRows(const RemovedRows& rows, const TargetSnapshot& target, Revision& revision,
                 NewFiles& data, NewFiles* changes, const std::function<void()>& check) {
+  if (rows.groups.empty()) return;
   std::vector<Removal> removals;
   std::unordered_set<std::string> paths;
   for (const auto& [key, group] : rows.groups) {
@@ -128,6 +147,7 @@ std::unordered_map<std::string, FileAction> RemoveFiles(
     if (!actions.emplace(file.path, file).second) {
       throw Error(ErrorCode::kCorruptFile, "The Delta log has the file {} twice", file.path);
     }
+    RequireKnownZone(file, revision);
     revision.RemoveFile(std::move(file), data_change);
   };
   ForEachFile(revision.base(), FileState::kLive, remove,

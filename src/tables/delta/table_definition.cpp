@@ -223,9 +223,12 @@ Table CatalogEntry(const TableVersion& version, Table table) {
   table.storage.columns = version.schema.columns;
   table.partition_columns.clear();
   std::erase_if(table.constraints, IsLogConstraint);
-  if (version.number < 0)
+  if (version.number < 0) {
     std::erase_if(table.parameters,
                   [](const auto& entry) { return !IsCatalogParameter(entry.first); });
+    table.parameters.emplace(kDeltaWriteSwitch, "true");
+    table.parameters[std::string(kOwnId)] = version.metadata.id;
+  }
   return table;
 }
 

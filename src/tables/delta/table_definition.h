@@ -17,6 +17,9 @@ inline constexpr std::string_view kChangeType = "_change_type";
 inline constexpr std::string_view kCommitVersion = "_commit_version";
 inline constexpr std::string_view kCommitTimestamp = "_commit_timestamp";
 
+// The parameter in which the catalog has the id of a table that Skep created.
+inline constexpr std::string_view kOwnId = "skep.delta.id";
+
 // Whether a table's parameter is only the catalog's. The others are properties in the log too.
 bool IsCatalogParameter(std::string_view key);
 

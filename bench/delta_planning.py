@@ -1,8 +1,8 @@
 """Times a query that needs one file of a Delta table with a large log.
 
-Each engine runs in a process that has already started. The first query reads the log; the third asks
-for the same file of a table that the engine may remember. The times of Skep and of DuckDB's delta
-extension cover reading the file too, and that of delta-rs only choosing it.
+Each engine runs in a process that has already started. The first query reads the log; the third
+asks for the same file of a table that the engine may remember. The times of Skep and of DuckDB's
+delta extension cover reading the file too, and that of delta-rs only choosing it.
 """
 
 import argparse

@@ -72,7 +72,8 @@ def test_a_raised_protocol_lists_what_the_old_one_implied(sql, root):
 
 
 def test_statistics_bound_every_value(sql, root):
-    sql("""CREATE TABLE t (s STRING, n STRUCT<d:DECIMAL(30,2)>, f DOUBLE, at TIMESTAMP, a ARRAY<INT>)
+    sql("""CREATE TABLE t
+        (s STRING, n STRUCT<d:DECIMAL(30,2)>, f DOUBLE, at TIMESTAMP, a ARRAY<INT>)
         STORED AS DELTA;
         INSERT INTO t VALUES
           (repeat('é', 40), named_struct('d', 1234567890123456789012.34), 'NaN',

@@ -37,7 +37,8 @@ Comparison Opposite(Comparison comparison) {
 }
 
 bool IsNegativeLiteral(const sql::Expression& call) {
-  return call.name == "negative" && call.children.size() == 1 && IsNumberLiteral(*call.children[0]);
+  return call.kind == Kind::kCall && call.name == "negative" && call.children.size() == 1 &&
+         IsNumberLiteral(*call.children[0]);
 }
 
 template <typename Body>
@@ -54,7 +55,12 @@ auto At(const sql::Expression& expression, Body&& body) {
 
 Typed ExpressionAnalyzer::Analyze(const sql::Expression& expression) {
   Typed value = At(expression, [&] { return Dispatch(expression); });
-  if (expression.kind == Kind::kCast) return AsComputed(std::move(value), "cast");
+  if (expression.kind == Kind::kCast) {
+    const sql::Expression& operand = *expression.children[0];
+    const bool stays_literal =
+        value->type.IsInteger() && (IsNumberLiteral(operand) || IsNegativeLiteral(operand));
+    return stays_literal ? value : AsComputed(std::move(value), "cast");
+  }
   const bool is_call = expression.kind == Kind::kCall && !IsNegativeLiteral(expression);
   return is_call ? AsComputed(std::move(value), expression.name) : value;
 }

@@ -107,7 +107,9 @@ Typed Retyping::Case(TypedList parts) {
       break;
     }
   }
-  if (live.empty()) return first;
+  // Once a branch is dropped, a NULL at the end takes the first type.
+  const bool has_dropped = live.size() + 1 < parts.size();
+  if (live.empty() || (has_dropped && otherwise->IsConstant() && !IsValue(otherwise))) return first;
   add_result(otherwise);
   // Calcite casts a CASE that it has rebuilt back to its first type, if it finds it never NULL.
   if (is_rebuilt && !has_null) return first;

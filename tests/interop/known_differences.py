@@ -8,9 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from tests.interop.expressions import COLUMNS
+from tests.interop.expressions import COLUMNS, Expression
+from tests.interop.outcomes import Outcome
 
 COLUMN_NAMES = {column.split()[0] for column in COLUMNS}
+
+
+def is_constant(text: str) -> bool:
+    return COLUMN_NAMES.isdisjoint(re.findall(r"\w+", re.sub("'[^']*'", "", text)))
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Cell:
 
     @property
     def is_constant(self) -> bool:
-        return COLUMN_NAMES.isdisjoint(re.findall(r"\w+", re.sub("'[^']*'", "", self.text)))
+        return is_constant(self.text)
 
     @property
     def number(self) -> Decimal | None:
@@ -65,7 +70,7 @@ def explain(difference: Difference) -> str | None:
 @kind
 def decimal_passed_as_38_18(d: Difference) -> bool:
     """CAST(d AS DOUBLE) and sqrt(d) are NULL for a decimal of over 20 whole digits, and drop the
-    digits after the 18th of its fraction. d + 0D does neither."""
+    digits after the 18th of its fraction. So sign(d) is NULL where d > 0 is true."""
     decimals = [number for argument in d.arguments if (number := argument.decimal)]
     if d.ours.type.startswith("decimal"):
         return False
@@ -99,7 +104,7 @@ def rounded_twice_at_38_digits(d: Difference) -> bool:
 
 @kind
 def between_null_bound(d: Difference) -> bool:
-    """5 BETWEEN 7 AND n is false if n is the literal NULL, but NULL if n is a column that is."""
+    """For an n that is NULL, 5 BETWEEN 7 AND n is false, but NULL with columns for 5 and 7."""
     if d.form == "(NOT {boolean})":
         return " BETWEEN " in d.text and d.gives("true", "NULL")
     return " BETWEEN " in d.form and d.has_null_argument() and d.gives("false", "NULL")
@@ -129,8 +134,8 @@ def null_in_list_of_misfits(d: Difference) -> bool:
 
 @kind
 def constant_quotient_is_not_rounded(d: Difference) -> bool:
-    """10BD / 7 is 1.428571, yet 0.001 / (10BD / 7) is 0.0007. With a column for the 10BD it is
-    0.00070000021."""
+    """10BD / 7 is 1.428571, yet 0.001 / (10BD / 7) is 0.0007. A quotient of columns is rounded
+    before it is used."""
     return None not in (d.ours.number, d.theirs.number) and any(
         argument.decimal and argument.is_constant and " / " in argument.text
         for argument in d.arguments
@@ -237,4 +242,19 @@ def sign_of_zero_with_constants(d: Difference) -> bool:
             all(argument.is_constant for argument in d.arguments)
             or any(argument.is_constant and argument.number == 0 for argument in d.arguments)
         )
+    )
+
+
+def only_digits_differ(expression: Expression, ours: Outcome, theirs: Outcome) -> bool:
+    """The one difference of types. A decimal made with a constant has more digits or fewer, as the
+    planner happens to fold the constant: d + 7 is a DECIMAL(6,2), but inside floor() a
+    DECIMAL(13,2). The values must be equal."""
+    shapes = {re.sub(r"\(\d+,\d+\)", "", outcome.type) for outcome in (ours, theirs)}
+    if len(shapes) > 1 or "decimal" not in ours.type:
+        return False
+    is_in_floor = re.match(r"(floor|ceil)\(.*\b\d", expression.text)
+    pairs = zip(ours.values, theirs.values, strict=True)
+    return bool(is_in_floor or any(map(is_constant, expression.slots))) and all(
+        left == right or ("NULL" not in (left, right) and Decimal(left) == Decimal(right))
+        for left, right in pairs
     )

@@ -37,7 +37,7 @@ FORMS = [
     "SELECT x.a, y.b, coalesce(x.c, y.c) c FROM {rows} x {join} {rows} y ON {match}{more}",
     "SELECT y.a, x.b, y.c FROM {rows} x {join} {rows} y ON {match} WHERE x.b IS {not}NULL",
     "SELECT x.* FROM {rows} x LEFT SEMI JOIN {rows} y ON {match}{more}",
-    "SELECT x.* FROM {rows} x ANTI JOIN {rows} y ON x.a = y.a",
+    "SELECT x.a, y.b, x.c FROM {rows} x, {rows} y WHERE x.a < y.a",
     "SELECT a, {total} b, c FROM {rows} x GROUP BY {sets}",
     "SELECT a, {total} b, max(c) c FROM {rows} x GROUP BY a HAVING {total} {comparison} 2",
     "SELECT a, GROUPING__ID b, c FROM {rows} x GROUP BY CUBE (a, c)",

@@ -34,6 +34,8 @@ def judge(
     if our.error:
         return Verdict(UNEXPLAINED, our.error)
     if our.type != their.type:
+        if known_differences.only_digits_differ(expression, our, their):
+            return Verdict("differ: only_digits_differ")
         return Verdict(UNEXPLAINED, f"the type is {our.type}, Hive's {their.type}")
     pairs = enumerate(zip(our.values, their.values, strict=True))
     rows = frozenset(row for row, (left, right) in pairs if left != right)

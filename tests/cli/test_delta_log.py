@@ -124,13 +124,11 @@ def test_checkpoints_stand_in_for_an_expired_log(sql, root):
 
 
 def test_vacuum_deletes_only_what_is_old_unused_and_inside(sql, root, tmp_path):
-    sql(
-        """CREATE TABLE t (i INT) PARTITIONED BY (p STRING) STORED AS DELTA
+    sql(f"""CREATE TABLE t (i INT) PARTITIONED BY (p STRING) STORED AS DELTA
         TBLPROPERTIES ('delta.enableDeletionVectors'='true');
         INSERT INTO t VALUES (1, 'a%20b'), (2, 'a%20b'), (3, 'c');
         DELETE FROM t WHERE i <> 2;
-        CREATE EXTERNAL TABLE inside (i INT) LOCATION '{}/inside'""".format(root)
-    )  # noqa: UP032
+        CREATE EXTERNAL TABLE inside (i INT) LOCATION '{root}/inside'""")
     outside = tmp_path / "outside"
     spared = [outside / "file", root / "_notes", root / "inside" / "rows", root / "clone" / "rows"]
     for path in [*spared, root / "clone" / "_delta_log" / "0", root / "orphan"]:

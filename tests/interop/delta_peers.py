@@ -1,7 +1,7 @@
 """Spark and delta-rs, each in a process of the Python that has them.
 
-The process reads a JSON list of a function's name and its arguments from each line, and answers with
-a line of JSON.
+The process reads a JSON list of a function's name and its arguments from each line, and answers
+with a line of JSON.
 """
 
 import json

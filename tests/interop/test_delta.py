@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
 
@@ -21,7 +22,8 @@ PROPERTIES = {
 # Each makes one version. A stream's batch, which is not a statement, comes after them.
 COMMITS = [
     "CREATE TABLE {t} PARTITIONED BY (p) STORED AS DELTA TBLPROPERTIES ({properties}) AS "
-    "SELECT CAST(pos AS BIGINT) id, concat('s', pos) s, elt(pos % 4 + 1, 'a', 'b', '%2F +:é', NULL) p "
+    "SELECT CAST(pos AS BIGINT) id, concat('s', pos) s, "
+    "elt(pos % 4 + 1, 'a', 'b', '%2F +:é', NULL) p "
     "FROM (SELECT posexplode(split(space(39), ' '))) n",
     "INSERT INTO {t} VALUES (100, NULL, 'a'), (101, 'x', 'c')",
     "DELETE FROM {t} WHERE id % 5 = 0",
@@ -152,7 +154,8 @@ def typed(skep):
     partitions = ", ".join(VALUES).replace(" s,", "")
     skep(
         f"CREATE TABLE as_data STORED AS DELTA AS SELECT {columns}, {nested}",
-        f"CREATE TABLE as_keys PARTITIONED BY ({partitions}) STORED AS DELTA AS SELECT * FROM as_data",
+        f"CREATE TABLE as_keys PARTITIONED BY ({partitions}) STORED AS DELTA "
+        "AS SELECT * FROM as_data",
     )
     return [skep.warehouse / "as_data", skep.warehouse / "as_keys"]
 
@@ -234,7 +237,8 @@ def test_generated_columns_have_sparks_values(skep, spark, tmp_path):
         "SET TIME ZONE 'Asia/Kolkata'",
         f"""INSERT INTO generated ({", ".join(GIVEN)}) VALUES
         (7, 'NaN', 0.05, 'é😀x', '1582-10-10', '2020-12-31 23:59:59.9', '2020-03-01 00:00:00'),
-        (-8, -0.0D, -9999.99, ' İßΣ\\t ', '0001-01-01', '1500-04-01 00:00:00', '1969-12-31 23:59:59'),
+        (-8, -0.0D, -9999.99, ' İßΣ\\t ', '0001-01-01', '1500-04-01 00:00:00',
+            '1969-12-31 23:59:59'),
         (0, 1.5, 1, 'a', '9999-12-31', '1970-01-01 00:00:00', '2020-02-29 23:59:59.999999'),
         (2147483647, 'Infinity', 0, '', '2020-02-29', '2020-01-01 00:00:00', '2021-01-01 02:00:00'),
         (NULL, NULL, NULL, NULL, NULL, NULL, NULL)""",
@@ -262,7 +266,8 @@ def test_skep_and_spark_take_turns(skep, spark, tmp_path):
     assert skep("SELECT count(*), sum(id) FROM turns") == [[17, 187]]
     skep("UPDATE turns SET s = 'skep' WHERE id = 5", "DELETE FROM turns WHERE id = 6")
     spark(f"""MERGE INTO {table} t USING (SELECT explode(array(5, 7, 99)) id) n ON t.id = n.id
-        WHEN MATCHED THEN UPDATE SET s = concat(s, '!') WHEN NOT MATCHED THEN INSERT (id) VALUES (id)""")
+        WHEN MATCHED THEN UPDATE SET s = concat(s, '!')
+        WHEN NOT MATCHED THEN INSERT (id) VALUES (id)""")
     skep("OPTIMIZE turns")
     expected = [[4, "spark"], [5, "skep!"], [7, "spark!"], [99, None]]
     query = f"SELECT id, s FROM {table} WHERE id < 8 AND id > 3 OR id > 19"
@@ -312,5 +317,5 @@ def test_skep_and_delta_rs_write_at_once(skep, delta_rs):
     assert ordered(delta_rs("query", root, "SELECT * FROM t")) == expected
     engines = [row[-1].startswith("Skep") for row in sorted(skep("DESCRIBE HISTORY raced"))]
     assert len(engines) == 3 * rounds + 1
-    turns = sum(one != other for one, other in zip(engines, engines[1:], strict=False))
+    turns = sum(one != other for one, other in pairwise(engines))
     assert turns > 2, "the writers did not overlap"

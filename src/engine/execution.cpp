@@ -7,6 +7,7 @@
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 #include <set>
+#include <thread>
 
 #include "engine/lowering.h"
 #include "engine/measured_plan.h"
@@ -14,6 +15,28 @@
 #include "engine/script_run.h"
 
 namespace skep {
+namespace {
+
+// Fetch alone spins on a whole core while other threads have all of the query's tasks. DuckDB's own
+// wait can last 20 ms, too long for a short query.
+duckdb::unique_ptr<DataChunk> NextChunk(duckdb::QueryResultStream<>& stream) {
+  using State = duckdb::QueryResultState;
+  constexpr int kPollsBeforeSleep = 1000;
+  constexpr std::chrono::microseconds kSleep(50);
+  for (int64_t idle_polls = 0;;) {
+    const State state = stream.ExecuteTask();
+    if (state == State::EXECUTION_ERROR) return nullptr;
+    if (state == State::NOT_READY) {
+      idle_polls = 0;
+    } else if (state != State::NO_TASKS_AVAILABLE) {
+      return stream.Fetch();
+    } else if (++idle_polls > kPollsBeforeSleep) {
+      std::this_thread::sleep_for(kSleep);
+    }
+  }
+}
+
+}  // namespace
 
 Execution::Execution(Runtime& runtime, const Settings& settings)
     : runtime_(runtime),
@@ -66,7 +89,7 @@ void Execution::Stream(duckdb::unique_ptr<duckdb::SQLStatement> statement,
     return;
   }
   duckdb::QueryResultStream<> stream(std::move(result));
-  while (const auto chunk = stream.Fetch()) {
+  while (const auto chunk = NextChunk(stream)) {
     runtime_.ThrowIfCancelled();
     if (chunk->size() > 0) handler(*chunk);
   }

@@ -38,9 +38,10 @@ std::string ReadAndSkipped(std::string_view what, int64_t read, std::optional<in
   return total ? fmt::format("{}, skipped {}", text, std::max<int64_t>(*total - read, 0)) : text;
 }
 
-// A union passes rows on without counting them.
+// These two pass rows on without counting them.
 idx_t RowsOf(const ProfilingNode& node) {
   const OperatorMetrics& metrics = node.GetOperatorMetrics();
+  if (metrics.operator_type == Operator::CTE) return RowsOf(*node.children.back());
   if (metrics.operator_type != Operator::UNION) return metrics.elements_returned;
   idx_t rows = 0;
   for (const auto& child : node.children) rows += RowsOf(*child);

@@ -7,7 +7,8 @@ import pytest
 from tests.interop import skep
 from tests.interop.hive import Hive
 
-FORMATS = ["TEXTFILE", "SEQUENCEFILE", "RCFILE", "JSONFILE", "AVRO", "ORC", "PARQUET"]
+# Hive cannot read a JSONFILE table after any change to its columns.
+FORMATS = ["TEXTFILE", "SEQUENCEFILE", "RCFILE", "AVRO", "ORC", "PARQUET"]
 NESTED = "s STRUCT<x:INT,y:INT>, l ARRAY<STRUCT<v:INT>>, m MAP<STRING,INT>"
 COLUMNS = f"a INT, b INT, {NESTED}"
 ROW = "1, 2, named_struct('x', 4, 'y', 5), array(named_struct('v', 6)), map('k', 7)"
@@ -35,8 +36,6 @@ MISREAD_BY_HIVE = {
 @pytest.mark.parametrize("storage", FORMATS)
 def test_changed_columns(oracle: Hive, tmp_path: Path, storage: str) -> None:
     folder = tmp_path / "rows"
-    # Otherwise Hive's metastore refuses any change to a JSON table that has nested columns.
-    oracle.rows("SET metaconf:metastore.disallow.incompatible.col.type.changes=false")
     oracle.rows("DROP TABLE IF EXISTS old")
     oracle.rows(f"CREATE EXTERNAL TABLE old ({COLUMNS}) STORED AS {storage} LOCATION '{folder}'")
     oracle.rows(f"INSERT INTO old SELECT {ROW}")
@@ -57,13 +56,6 @@ def test_changed_columns(oracle: Hive, tmp_path: Path, storage: str) -> None:
     for case, script in scripts.items():
         *_, our_change, ours = [next(answers) for _ in script]
         *_, their_change, theirs = [oracle.run(statement) for statement in script]
-        print(
-            "ROW",
-            storage,
-            case,
-            (their_change.error or "")[60:330],
-            theirs.rows or theirs.error[:150],
-        )
         if their_change.error or theirs.error or (storage, *case) in MISREAD_BY_HIVE:
             continue
         compared += 1

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "types/number_text.h"
 
@@ -34,7 +35,7 @@ std::optional<Bucketing> DeclaredBucketing(const Table& table, const Storage& st
   return bucketing;
 }
 
-// kWrittenBuckets has this, and then the count and size of the files.
+// kWrittenBuckets has this, and then a digest of the files.
 std::string RuleText(const Table& table, const Bucketing& bucketing) {
   std::string text =
       fmt::format("{} buckets, version {}", bucketing.count, static_cast<int>(bucketing.version));
@@ -45,23 +46,24 @@ std::string RuleText(const Table& table, const Bucketing& bucketing) {
   return text + "; ";
 }
 
-template <typename Files, typename SizeOf>
-std::string FilesText(const Files& files, SizeOf size_of) {
-  int64_t count = 0;
-  int64_t bytes = 0;
-  for (const auto& file : files) {
-    const int64_t size = std::invoke(size_of, file);
-    count += size > 0 ? 1 : 0;
-    bytes += size;
+// Changes when any file is added, removed, renamed or rewritten, whatever their order.
+template <typename Files, typename StatusOf = std::identity>
+std::string FilesText(const Files& files, StatusOf status_of = {}) {
+  uint64_t digest = 0;
+  for (const auto& entry : files) {
+    const FileStatus& file = std::invoke(status_of, entry);
+    if (file.size == 0) continue;
+    digest += static_cast<uint32_t>(HiveMurmur3(fmt::format(
+        "{} {} {} {}", BaseName(file.path), file.size, file.modified_millis, file.generation)));
   }
-  return fmt::format("{} files, {} bytes", count, bytes);
+  return fmt::format("files {:x}", digest);
 }
 
 std::optional<std::string> RecordFor(const Table& table, const Partition& partition,
                                      std::span<const FileStatus> files) {
   const std::optional<Bucketing> bucketing = DeclaredBucketing(table, partition.storage);
   if (!bucketing) return std::nullopt;
-  return RuleText(table, *bucketing) + FilesText(files, &FileStatus::size);
+  return RuleText(table, *bucketing) + FilesText(files);
 }
 
 }  // namespace
@@ -108,8 +110,7 @@ void AssignBuckets(const Table& table, const Partition& partition, std::span<Spl
   if (const auto record = Lookup(partition.parameters, kWrittenBuckets)) {
     const std::string rule = RuleText(table, *declared);
     if (!record->starts_with(rule)) return;
-    declared->certain = record->substr(rule.size()) ==
-                        FilesText(splits, [](const Split& split) { return split.file.size; });
+    declared->certain = record->substr(rule.size()) == FilesText(splits, &Split::file);
   }
   const auto bucketing = std::make_shared<const Bucketing>(*std::move(declared));
   for (Split& split : splits) {

@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "fs/glob.h"
 #include "tables/acid/folders.h"
+#include "tables/hive/staging.h"
 
 namespace skep {
 namespace {
@@ -91,6 +92,8 @@ void RequireSafeToEmpty(const std::string& folder, const Table* owner, Catalog& 
     // Tables may share a folder on purpose, but one further down would go unseen.
     const bool is_owner =
         owner != nullptr && use.database == owner->database && use.table == owner->name;
+    // A statement may declare a table over files that it has staged.
+    if (!Staging::HomeOf(use.location).empty()) continue;
     if (!lost && !is_owner && use.location != folder && IsWithin(use.location, folder)) {
       lost = fmt::format("the table {}.{}", use.database, use.table);
     }

@@ -86,7 +86,11 @@ def merge_rounds(run: Callable[[str], object], rounds: int) -> timing.Measuremen
 
 
 def merge(arguments: argparse.Namespace, dataset: tpch.Dataset) -> int:
-    """A fifth of the source's rows are new. Both programs start from the same files."""
+    """A fifth of the source's rows are new. Both programs start from the same files.
+
+    Both get one thread: in local mode, Hive's joins fail if Tez runs two tasks at once.
+    """
+    arguments = argparse.Namespace(**{**vars(arguments), "threads": 1})
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         changes = (
@@ -106,7 +110,7 @@ def merge(arguments: argparse.Namespace, dataset: tpch.Dataset) -> int:
             results = {"skep": merge_rounds(skep, arguments.rounds)}
             totals = "\t".join(map(str, skep(TOTALS)[0]))
 
-        with hive.start(folder, transactional=True, threads=arguments.threads) as peer:
+        with hive.start(folder, transactional=True, timed=True) as peer:
             for statement in (changes, create("target", folder / "warehouse" / "copy")):
                 peer.rows(statement)
             for table in ("changes", "target"):

@@ -99,13 +99,11 @@ class Hive:
 
 
 @contextmanager
-def start(
-    folder: Path, *, transactional: bool = False, threads: int | None = None
-) -> Iterator[Hive]:
+def start(folder: Path, *, transactional: bool = False, timed: bool = False) -> Iterator[Hive]:
     """Keeps its warehouse and its log, hive.log, in `folder`.
 
     With `transactional` it has ACID tables: ALTER TABLE ... COMPACT compacts before it returns, and
-    the statement CLEAN runs the cleaner. With `threads` it is set up to run fast, not to start fast.
+    the statement CLEAN runs the cleaner. With `timed` it is set up to run fast, not to start fast.
     """
     properties = settings(folder)
     if transactional:
@@ -114,9 +112,7 @@ def start(
     # hive-exec holds its own copies of some libraries, which must win over the others.
     class_path = [*JARS.glob("hive-exec-*.jar"), JARS / "*"]
     command = [str(cache.CACHE / "java" / "bin" / "java"), "-Xmx2g", "-Xmn512m", "-XX:+UseSerialGC"]
-    if threads:
-        properties["tez.am.inline.task.execution.max-tasks"] = threads
-    else:
+    if not timed:
         command += ["-XX:TieredStopAtLevel=1"]
     command += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED_PACKAGES]
     command += [f"-D{key}={value}" for key, value in properties.items()]

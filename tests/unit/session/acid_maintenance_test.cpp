@@ -79,7 +79,9 @@ TEST_F(AcidMaintenance, AnAbortedTransactionLosesItsFilesAndCannotCommit) {
       "DROP TABLE t; CREATE TRANSACTIONAL TABLE t (a INT) STORED AS ORC; INSERT INTO t VALUES (1);"
       "INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
   EXPECT_THAT([&] { Ask(other_, "COMMIT"); }, Fails("was aborted"));
-  EXPECT_EQ(Ask(one_, "SELECT sum(a) FROM t; SHOW TRANSACTIONS"), "6\n");
+  EXPECT_EQ(Ask(one_, "SELECT sum(a) FROM t"), "6\n");
+  // The next writer forgets it.
+  EXPECT_EQ(Ask(one_, "INSERT INTO t VALUES (4); SHOW TRANSACTIONS"), "");
 }
 
 TEST_F(AcidMaintenance, DdlWaitsForATransactionAndTheWaitCanEnd) {

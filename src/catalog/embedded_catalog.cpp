@@ -15,7 +15,7 @@
 namespace skep {
 namespace {
 
-constexpr int64_t kSchemaVersion = 1;
+constexpr int64_t kSchemaVersion = 2;
 
 // Partitions that are stored alike, as most are, share one row of `storages`.
 constexpr const char* kSchema = R"(
@@ -63,21 +63,28 @@ int64_t SchemaVersion(Sqlite& sqlite) {
   return row.Integer(0);
 }
 
+// An empty file has version 0.
+void Upgrade(Sqlite& sqlite, int64_t from) {
+  if (from < 1) {
+    sqlite.ExecuteScript(kSchema);
+    const Database database{.comment = "Default Hive database", .owner = "public"};
+    sqlite.Execute("INSERT INTO databases VALUES (?, '.', ?)",
+                   {kDefaultDatabase, EncodeRecord(database)});
+  }
+  if (from < 2) sqlite.ExecuteScript(transaction_store::kSchema);
+  sqlite.ExecuteScript(fmt::format("PRAGMA user_version = {}", kSchemaVersion).c_str());
+}
+
 std::unique_ptr<Sqlite> Connect(const std::string& path) {
   auto sqlite = std::make_unique<Sqlite>(path);
   // Below EXTRA, a loss of power can undo the last commit, and with it a write id that is in use.
   sqlite->ExecuteScript("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA");
   int64_t version = SchemaVersion(*sqlite);
-  if (version == 0) {
+  if (version < kSchemaVersion) {
     InTransaction(*sqlite, [&] {
       version = SchemaVersion(*sqlite);
-      if (version != 0) return;  // Another process came first.
-      version = kSchemaVersion;
-      sqlite->ExecuteScript(fmt::format("{} PRAGMA user_version = {}", kSchema, version).c_str());
-      sqlite->ExecuteScript(transaction_store::kSchema);
-      const Database database{.comment = "Default Hive database", .owner = "public"};
-      sqlite->Execute("INSERT INTO databases VALUES (?, '.', ?)",
-                      {kDefaultDatabase, EncodeRecord(database)});
+      if (version >= kSchemaVersion) return;  // Another process came first.
+      Upgrade(*sqlite, std::exchange(version, kSchemaVersion));
     });
   }
   if (version != kSchemaVersion) {

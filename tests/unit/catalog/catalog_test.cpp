@@ -8,6 +8,7 @@
 #include "catalog/embedded_catalog.h"
 #include "catalog/record.h"
 #include "catalog/sqlite.h"
+#include "catalog/transaction_manager.h"
 #include "common/error.h"
 
 namespace skep {
@@ -118,6 +119,18 @@ TEST_F(CatalogTest, FindsWhatOverlapsALocation) {
   EXPECT_THAT(users("/data/a"), UnorderedElementsAre("above", "same", "below"));
   EXPECT_THAT(users(folder_), UnorderedElementsAre("", "own"));
   EXPECT_THAT(users(root_ + "/own/x"), UnorderedElementsAre("", "own"));
+}
+
+TEST_F(CatalogTest, AddsTransactionsToTheFirstSchema) {
+  OpenEmbeddedCatalog(root_)->CreateTable(TableAt("t", ""));
+  Sqlite(root_ + "/.skep/catalog.sqlite")
+      .ExecuteScript(
+          "DROP TABLE counters; DROP TABLE transactions; DROP TABLE locks; DROP TABLE acid_tables;"
+          "DROP TABLE write_ids; DROP TABLE write_sets; DROP TABLE batches; DROP TABLE cleanups;"
+          "DROP TABLE compactions; PRAGMA user_version = 1");
+  const auto catalog = OpenEmbeddedCatalog(root_);
+  EXPECT_THAT(catalog->ListTables("default"), ElementsAre("t"));
+  EXPECT_TRUE(catalog->transactions().ListTransactions().empty());
 }
 
 TEST_F(CatalogTest, RefusesALaterSchema) {

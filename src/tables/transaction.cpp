@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/error.h"
+#include "formats/avro/table_schema.h"
 #include "fs/local_file_system.h"
 #include "tables/acid/acid_table.h"
 #include "tables/acid/partition.h"
@@ -151,7 +152,8 @@ bool Transaction::Acquire(std::span<const LockRequest> requests, bool opens, boo
 }
 
 void Transaction::RequireCurrent(const Table& table) {
-  const std::optional<Table> now = catalog_.FindTable(table.database, table.name);
+  std::optional<Table> now = catalog_.FindTable(table.database, table.name);
+  if (now) RefreshAvroColumns(*now);
   if (now && now->create_time == table.create_time &&
       now->storage.location == table.storage.location && SameFormat(now->storage, table.storage) &&
       SameColumns(now->storage.columns, table.storage.columns) &&

@@ -50,7 +50,9 @@ void ParseTemporals(const Vector& in, idx_t count, const Type& type, const Tempo
     const std::string_view text = Trim(View(texts[row]));
     duckdb::timestamp_t micros;
     std::optional<Int128> value;
-    if (has_format && format.TryParseTimestamp(text.data(), text.size(), micros) &&
+    // DuckDB's patterns also match words, such as "infinity".
+    const bool has_digits = text.find_first_of("0123456789") != std::string_view::npos;
+    if (has_format && has_digits && format.TryParseTimestamp(text.data(), text.size(), micros) &&
         micros.IsFinite()) {
       value = Int128{micros.value} * kNanosPerMicro;
     } else {

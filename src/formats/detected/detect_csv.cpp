@@ -3,7 +3,10 @@
 #include "formats/detected/column_conversion.h"
 #include "formats/detected/detected_files.h"
 #include "formats/detected/detected_format.h"
+#include "formats/row_file.h"
+#include "formats/text/line_reader.h"
 #include "types/number_text.h"
+#include "types/utf8.h"
 
 namespace skep::detected {
 namespace {
@@ -90,11 +93,29 @@ void KeepAmbiguousAsText(const ReaderDatabase& database, const std::string& path
   }
 }
 
+std::vector<std::string> LeadingLines(const std::string& path, int64_t count) {
+  auto file = std::make_unique<FileSource>(FileSystem::For(path).Open(path), 0);
+  LineReader reader(Decompressing(CodecOfPath(path), std::move(file)), {});
+  std::vector<std::string> lines;
+  while (std::ssize(lines) < count) {
+    const Records& next = reader.Next(1);
+    if (next.items.empty()) break;
+    lines.emplace_back(next.items[0]);
+  }
+  return lines;
+}
+
 // Where lines have different numbers of fields, DuckDB would sooner drop the first ones, or take
 // each line as one field, than fail.
-void RefuseRaggedLines(const Dialect& dialect, const Options& given) {
+void RefuseRaggedLines(const std::string& path, const Dialect& dialect, const Options& given) {
+  const std::string delimiter = dialect.options.at("delim").ToString();
+  const auto is_row = [&](const std::string& line) {
+    return line.find(delimiter) != std::string::npos;
+  };
   const bool drops_rows =
-      dialect.skipped_lines > 0 && !dialect.has_header && !given.contains("skip");
+      dialect.skipped_lines > 0 && !given.contains("skip") &&
+      (!dialect.has_header ||
+       std::ranges::count_if(LeadingLines(path, dialect.skipped_lines), is_row) > 1);
   const bool is_unsplit = dialect.columns.size() == 1 && !given.contains("delim") &&
                           dialect.columns[0].name.find_first_of(",;|\t") != std::string::npos;
   if (drops_rows || is_unsplit) {
@@ -121,12 +142,23 @@ void RefuseTitleAsHeader(const Dialect& dialect, const Options& given) {
       .Remedy("SET csv.skip to the number of lines above the header.");
 }
 
-FilePlan PlanFile(const ReaderDatabase& database, const std::string& path, const Options& options) {
+FilePlan PlanFile(const ReaderDatabase& database, const std::string& path, Options options) {
+  // Excel's way to name the delimiter.
+  if (const auto first = LeadingLines(path, 1);
+      !first.empty() && first[0].size() == 5 && first[0].starts_with("sep=") && IsAscii(first[0])) {
+    options.emplace("skip", duckdb::Value::BIGINT(1));
+    options.emplace("delim", first[0].substr(4));
+  }
   Dialect dialect = Sniff(database, path, options);
-  RefuseRaggedLines(dialect, options);
+  RefuseRaggedLines(path, dialect, options);
   RefuseTitleAsHeader(dialect, options);
   KeepAmbiguousAsText(database, path, options, TypeKind::kDate, dialect);
   KeepAmbiguousAsText(database, path, options, TypeKind::kTimestamp, dialect);
+  // A file of only a header says nothing of the types.
+  const int64_t top_lines = dialect.skipped_lines + 1;
+  if (dialect.has_header && std::ssize(LeadingLines(path, top_lines + 1)) <= top_lines) {
+    for (Field& column : dialect.columns) column.type = TypeKind::kVoid;
+  }
   FilePlan plan{.call = {"read_csv", duckdb::Value(path), std::move(dialect.options)},
                 .columns = std::move(dialect.columns)};
   for (const Field& column : plan.columns) {
@@ -146,7 +178,8 @@ Type CommonType(const Type& left, const Type& right) {
   const auto is_wall_clock = [](const Type& type) {
     return type.Is(TypeKind::kDate) || type.Is(TypeKind::kTimestamp);
   };
-  const bool widens = left == right || (left.IsNumeric() && right.IsNumeric()) ||
+  const bool widens = left == right || left.Is(TypeKind::kVoid) || right.Is(TypeKind::kVoid) ||
+                      (left.IsNumeric() && right.IsNumeric()) ||
                       (is_wall_clock(left) && is_wall_clock(right));
   if (!widens) return TypeKind::kString;
   return left.kind() > right.kind() ? left : right;
@@ -163,6 +196,9 @@ Schema MergeColumns(std::span<FilePlan> plans) {
       merged[entry->second].type = CommonType(merged[entry->second].type, column.type);
     }
   }
+  for (Field& column : merged) {
+    if (column.type.Is(TypeKind::kVoid)) column.type = TypeKind::kString;
+  }
   for (FilePlan& plan : plans) {
     for (Field& column : plan.columns) column.type = merged[positions[ToLower(column.name)]].type;
   }
@@ -174,8 +210,10 @@ Schema MergeColumns(std::span<FilePlan> plans) {
 
 skep::DetectedFiles skep::DetectCsv(const std::vector<std::string>& paths,
                                     const Settings& settings) {
-  // Left to itself, DuckDB may take rows that start with # for comments.
-  detected::Options options{{"sample_size", duckdb::Value::BIGINT(-1)}, {"comment", ""}};
+  // Left to itself, DuckDB may take rows that start with # for comments, and apostrophes for
+  // quotes.
+  detected::Options options{
+      {"sample_size", duckdb::Value::BIGINT(-1)}, {"comment", ""}, {"quote", "\""}};
   detected::AddUserOptions(settings, "csv.", detected::kOptionNames, options);
   auto database = std::make_unique<detected::ReaderDatabase>(
       paths, settings,

@@ -221,6 +221,10 @@ FormatOptions FormatOptionsFor(const Table& table, const Partition* partition,
   overlay(table.parameters);
   if (partition != nullptr) overlay(partition->parameters);
   PreferTableAvroSchema(table, options.properties);
+  // Avro files resolve straight to the table's columns, whatever their partition declares.
+  if (table.storage.serde == kAvroSerDe && storage.serde == kAvroSerDe) {
+    options.declared = table.storage.columns;
+  }
   return options;
 }
 

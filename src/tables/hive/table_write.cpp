@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/properties.h"
+#include "formats/avro/table_schema.h"
 #include "formats/storage_classes.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/basic_statistics.h"
@@ -232,6 +233,7 @@ Table TableWrite::CurrentTable() {
     return table_;
   }
   std::optional<Table> current = catalog_.FindTable(table_.database, table_.name);
+  if (current) RefreshAvroColumns(*current);
   if (!current || current->create_time != table_.create_time ||
       IsTrue(current->parameters, "transactional") ||
       current->storage.location != table_.storage.location ||

@@ -15,7 +15,7 @@ skep_folder(vector DUCKDB LIBRARIES duckdb hwy)
 skep_folder(fs)
 skep_folder(sql TEST parser_test)
 skep_folder(catalog LIBRARIES sqlite3)
-skep_folder(formats DUCKDB LIBRARIES orc parquet arrow thrift deflate z zstd snappy lz4 bz2 :liblzma.so.5
+skep_folder(formats DUCKDB LIBRARIES orc parquet arrow thrift deflate z zstd snappy lz4 bz2 lzma
             roaring)
 skep_folder(tables DUCKDB)
 skep_folder(functions DUCKDB LIBRARIES pugixml)

@@ -15,6 +15,7 @@ dependencies:
   - libparquet=25.0.0
   - bzip2=1
   - libdeflate=1
+  - liblzma-devel=5
   - lz4-c=1
   - snappy=1
   - zlib=1

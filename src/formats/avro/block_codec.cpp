@@ -1,6 +1,7 @@
 #include "formats/avro/block_codec.h"
 
 #include <libdeflate.h>
+#include <lzma.h>
 #include <snappy.h>
 
 #include <algorithm>
@@ -10,18 +11,6 @@
 #include "formats/codec.h"
 #include "formats/hadoop_codec.h"
 #include "formats/writable.h"
-
-// The toolchain has liblzma, which Arrow needs, but not its headers.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-int lzma_stream_buffer_decode(uint64_t* memory_limit, uint32_t flags, const void* allocator,
-                              const char* in, size_t* in_position, size_t in_size, char* out,
-                              size_t* out_position, size_t out_size);
-int lzma_easy_buffer_encode(uint32_t preset, int check, const void* allocator, const char* in,
-                            size_t in_size, char* out, size_t* out_position, size_t out_size);
-size_t lzma_stream_buffer_bound(size_t plain_size);
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace skep::avro_format {
 namespace {
@@ -60,27 +49,28 @@ Block FromSnappy(std::string_view input) {
   return block;
 }
 
+const uint8_t* Bytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
+uint8_t* Bytes(char* text) { return reinterpret_cast<uint8_t*>(text); }
+
 std::optional<size_t> FromXz(std::string_view input, std::span<char> output) {
-  constexpr int kNoRoom = 10;  // LZMA_BUF_ERROR
   uint64_t memory_limit = kMaxBlockBytes;
   size_t consumed = 0;
   size_t written = 0;
-  const int result =
-      lzma_stream_buffer_decode(&memory_limit, 0, nullptr, input.data(), &consumed, input.size(),
-                                output.data(), &written, output.size());
-  if (result == kNoRoom) return std::nullopt;
-  if (result != 0) ThrowCorrupt("an xz block is damaged");
+  const lzma_ret result =
+      lzma_stream_buffer_decode(&memory_limit, 0, nullptr, Bytes(input.data()), &consumed,
+                                input.size(), Bytes(output.data()), &written, output.size());
+  if (result == LZMA_BUF_ERROR) return std::nullopt;
+  if (result != LZMA_OK) ThrowCorrupt("an xz block is damaged");
   return written;
 }
 
 std::string ToXz(std::string_view input) {
   // Higher presets differ in their dictionary, and this one's is already larger than a block.
   constexpr uint32_t kPreset = 1;
-  constexpr int kCrc32 = 1;
   std::string output(lzma_stream_buffer_bound(input.size()), '\0');
   size_t written = 0;
-  if (lzma_easy_buffer_encode(kPreset, kCrc32, nullptr, input.data(), input.size(), output.data(),
-                              &written, output.size()) != 0) {
+  if (lzma_easy_buffer_encode(kPreset, LZMA_CHECK_CRC32, nullptr, Bytes(input.data()), input.size(),
+                              Bytes(output.data()), &written, output.size()) != LZMA_OK) {
     throw std::bad_alloc();
   }
   output.resize(written);

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "common/recent_cache.h"
 #include "tables/acid/event_batch.h"
 
 namespace skep::acid {
@@ -12,6 +13,11 @@ namespace {
 
 using orc_format::OrcFile;
 using roaring::Roaring64Map;
+
+constexpr size_t kMostCachedBytes = size_t{32} << 20;
+
+// By write id: whether it has committed.
+using Verdicts = std::map<int64_t, bool>;
 
 const OrcFile& AsOrc(const FileReader& file) {
   if (const auto* orc = dynamic_cast<const OrcFile*>(&file)) return *orc;
@@ -76,7 +82,8 @@ class EventUnion {
   size_t pending_bytes_ = 0;
 };
 
-DeleteEvents::ByWriter ReadDeletes(const OrcFile& file, const ValidIds& writes) {
+DeleteEvents::ByWriter ReadDeletes(const OrcFile& file, const ValidIds& writes,
+                                   Verdicts& verdicts) {
   if (!file.IsAcid() && !file.sections().empty()) {
     throw Error(ErrorCode::kCorruptFile, "A file in a delete delta holds no ACID events");
   }
@@ -84,7 +91,8 @@ DeleteEvents::ByWriter ReadDeletes(const OrcFile& file, const ValidIds& writes) 
   const auto add = [&](const EventBatch& batch) {
     for (size_t first = 0, end = 1; first < batch.count; first = end++) {
       while (end < batch.count && batch.DifferOnlyInRowId(first, end)) ++end;
-      if (!writes.IsCommitted(batch.currents[first])) continue;
+      const int64_t write = batch.currents[first];
+      if (!(verdicts[write] = writes.IsCommitted(write))) continue;
       events[batch.WriterAt(first)].addMany(
           end - first, reinterpret_cast<const uint64_t*>(batch.row_ids + first));
     }
@@ -206,28 +214,53 @@ class FileRowIds final : public RowIds {
 DeleteEvents::DeleteEvents(std::vector<BucketFile> files, std::shared_ptr<const ValidIds> writes)
     : files_(std::move(files)), writes_(std::move(writes)) {}
 
+struct DeleteEvents::Loaded {
+  ByWriter events;
+  Verdicts verdicts;  // on all the write ids in the files, which is all that a snapshot decides
+};
+
 const DeleteEvents::ByWriter& DeleteEvents::Get() const {
+  static RecentCache<Loaded> cache(kMostCachedBytes);
   const std::scoped_lock lock(mutex_);
-  if (!events_) events_ = Load();
-  return *events_;
+  if (loaded_) return loaded_->events;
+  std::string key;
+  for (const BucketFile& file : files_) key += IdentityOf(file);
+  const auto holds = [&](const auto& verdict) {
+    return writes_->IsCommitted(verdict.first) == verdict.second;
+  };
+  if (auto cached = cache.Find(key); cached && std::ranges::all_of(cached->verdicts, holds)) {
+    loaded_ = std::move(cached);
+    return loaded_->events;
+  }
+  loaded_ = Load();
+  constexpr size_t kBytesPerEntry = 256;
+  size_t bytes =
+      key.size() + (1 + loaded_->events.size() + loaded_->verdicts.size()) * kBytesPerEntry;
+  for (const auto& [writer, row_ids] : loaded_->events) bytes += row_ids.getSizeInBytes();
+  cache.Put(std::move(key), loaded_, bytes);
+  return loaded_->events;
 }
 
-DeleteEvents::ByWriter DeleteEvents::Load() const {
+std::shared_ptr<const DeleteEvents::Loaded> DeleteEvents::Load() const {
+  auto loaded = std::make_shared<Loaded>();
   EventUnion all;
   std::mutex mutex;
   ParallelFor(files_.size(), [&](size_t index) {
     const std::shared_ptr<const OrcFile> reader = OpenBucketFile(files_[index]);
     ByWriter events;
+    Verdicts verdicts;
     try {
-      events = ReadDeletes(*reader, *writes_);
+      events = ReadDeletes(*reader, *writes_, verdicts);
     } catch (Error& error) {
       error.In("file " + files_[index].status.path);
       throw;
     }
     const std::scoped_lock lock(mutex);
     all.Add(std::move(events));
+    loaded->verdicts.merge(verdicts);
   });
-  return std::move(all).Finish();
+  loaded->events = std::move(all).Finish();
+  return loaded;
 }
 
 BucketFiles::BucketFiles(std::vector<BucketFile> files, std::optional<WriterKey> writer)

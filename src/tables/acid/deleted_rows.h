@@ -14,7 +14,8 @@
 
 namespace skep::acid {
 
-// The committed delete events of one bucket, read on first use. Safe on any thread.
+// The committed delete events of one bucket, read on first use, unless an earlier query has left
+// them in memory. Safe on any thread.
 class DeleteEvents {
  public:
   // Row ids.
@@ -25,12 +26,14 @@ class DeleteEvents {
   const ByWriter& Get() const;
 
  private:
-  ByWriter Load() const;
+  struct Loaded;
+
+  std::shared_ptr<const Loaded> Load() const;
 
   std::vector<BucketFile> files_;
   std::shared_ptr<const ValidIds> writes_;
   mutable std::mutex mutex_;
-  mutable std::optional<ByWriter> events_;
+  mutable std::shared_ptr<const Loaded> loaded_;
 };
 
 // The files of one bucket in one folder. If they have no ACID columns, their rows are numbered

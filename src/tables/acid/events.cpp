@@ -65,6 +65,12 @@ std::optional<EventRun> OnlyRun(const orc_format::OrcFile& events, size_t sectio
 
 }  // namespace
 
+std::string IdentityOf(const BucketFile& file) {
+  const FileStatus& status = file.status;
+  return fmt::format("{} {} {} {} {}", file.readable_bytes.value_or(status.size),
+                     status.modified_millis, status.generation, status.path.size(), status.path);
+}
+
 std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file,
                                                           const FormatOptions& options) {
   const std::string& path = file.status.path;

@@ -16,6 +16,9 @@ struct BucketFile {
   std::optional<int64_t> readable_bytes;  // as in Split
 };
 
+// Differs for any two contents that the file may have had.
+std::string IdentityOf(const BucketFile& file);
+
 std::shared_ptr<const orc_format::OrcFile> OpenBucketFile(const BucketFile& file,
                                                           const FormatOptions& options = {});
 

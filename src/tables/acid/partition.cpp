@@ -5,12 +5,15 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "common/recent_cache.h"
 #include "tables/acid/deleted_rows.h"
 
 namespace skep::acid {
 namespace {
 
 constexpr std::string_view kSideFileSuffix = "_flush_length";
+
+constexpr size_t kMostCheckedDeltas = 20'000;
 
 using FilesByBucket = std::map<std::optional<int32_t>, std::vector<BucketFile>>;
 
@@ -176,8 +179,14 @@ std::vector<FileStatus> ListPlainFiles(const Listing& chosen) {
 std::vector<DataFile> ListPartition(std::string_view path, const Visibility& visibility) {
   std::vector<DataFile> files =
       ListFiles(Choose(ListFolders(path), visibility), visibility.writes).data;
-  ParallelFor(files.size(), [&](size_t index) {
-    if (files[index].in_delta) RequireOnlyInserts(files[index].file);
+  static RecentCache<bool> checked(kMostCheckedDeltas);
+  std::vector<const BucketFile*> unchecked;
+  for (const DataFile& data : files) {
+    if (data.in_delta && !checked.Find(IdentityOf(data.file))) unchecked.push_back(&data.file);
+  }
+  ParallelFor(unchecked.size(), [&](size_t index) {
+    RequireOnlyInserts(*unchecked[index]);
+    checked.Put(IdentityOf(*unchecked[index]), std::make_shared<bool>(true), 1);
   });
   return files;
 }

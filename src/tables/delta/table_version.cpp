@@ -3,14 +3,13 @@
 #include <libdeflate.h>
 
 #include <algorithm>
-#include <list>
-#include <mutex>
 #include <ranges>
 #include <unordered_map>
 
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/properties.h"
+#include "common/recent_cache.h"
 #include "common/resources.h"
 #include "tables/delta/checkpoint.h"
 #include "types/calendar.h"
@@ -28,31 +27,11 @@ constexpr size_t kFingerprintBytes = size_t{16} << 10;
 constexpr size_t kCachedTables = 16;
 
 // The latest version that was loaded of each of the tables that were used last.
-class VersionCache {
- public:
-  static VersionCache& Instance() {
-    // Never destroyed: freeing a large log would only delay the end of the process.
-    static auto* const kCache = new VersionCache;
-    return *kCache;
-  }
-
-  VersionPtr Find(const std::string& root) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find(versions_, root, &TableVersion::root);
-    return found == versions_.end() ? nullptr : *found;
-  }
-
-  void Put(const VersionPtr& version) {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(versions_, [&](const VersionPtr& old) { return old->root == version->root; });
-    versions_.push_front(version);
-    if (versions_.size() > kCachedTables) versions_.pop_back();
-  }
-
- private:
-  std::mutex mutex_;
-  std::list<VersionPtr> versions_;
-};
+RecentCache<TableVersion>& VersionCache() {
+  // Never destroyed: freeing a large log would only delay the end of the process.
+  static auto* const kCache = new RecentCache<TableVersion>(kCachedTables);
+  return *kCache;
+}
 
 [[noreturn]] void RefuseLocation(std::string_view location) {
   for (std::string_view folder = ParentPath(location); folder.size() > 1 && !folder.ends_with('/');
@@ -241,7 +220,7 @@ LogListing ListLog(std::string_view root) {
 
 VersionPtr LoadVersion(const std::string& root, const Settings& settings, const TimeTravel& as_of) {
   LogListing listing = ListLog(root);
-  VersionCache& cache = VersionCache::Instance();
+  VersionCache& cache = VersionCache();
   const size_t threads = ThreadCount(settings);
   try {
     VersionPtr version = Load(root, listing, as_of.version, cache.Find(root), threads);

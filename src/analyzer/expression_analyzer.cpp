@@ -41,6 +41,14 @@ bool IsNegativeLiteral(const sql::Expression& call) {
          IsNumberLiteral(*call.children[0]);
 }
 
+// Those of f(*) are all the columns.
+TypedList ArgumentsOf(const sql::Expression& call, ExpressionAnalyzer& analyzer) {
+  if (!call.star) return analyzer.Analyze(call.children);
+  const auto star = std::make_shared<const sql::Expression>(
+      sql::Expression{.kind = Kind::kStar, .position = call.position});
+  return analyzer.Analyze(std::span(&star, 1));
+}
+
 template <typename Body>
 auto At(const sql::Expression& expression, Body&& body) {
   try {
@@ -168,7 +176,7 @@ Typed ExpressionAnalyzer::Generator(const sql::Expression& call) {
     if (ResolveFunction(call.name).kind != FunctionKind::kTableGenerating) {
       throw Error(ErrorCode::kSemantic, "{} is not a table-generating function", call.name);
     }
-    return build_.CallFunction(call.name, Analyze(call.children));
+    return build_.CallFunction(call.name, ArgumentsOf(call, *this));
   });
 }
 
@@ -202,12 +210,7 @@ Typed ExpressionAnalyzer::Call(const sql::Expression& call) {
         .Remedy("Use LATERAL VIEW to combine it with other columns.");
   }
   if (function.kind == FunctionKind::kSpecialForm) return SpecialForm(call);
-  TypedList arguments = Analyze(call.children);
-  if (call.star) {
-    const auto star = std::make_shared<const sql::Expression>(
-        sql::Expression{.kind = Kind::kStar, .position = call.position});
-    arguments = Analyze(std::span(&star, 1));
-  }
+  TypedList arguments = ArgumentsOf(call, *this);
   if (call.type) arguments.push_back(ExpressionBuilder::Null(*call.type));
   for (Typed& argument : arguments) argument = Pinned(argument);
   return SkipUnneededArguments(build_, analysis_.retyping().CallFunction(call.name, arguments));

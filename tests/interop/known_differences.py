@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tests.interop.expressions import COLUMNS, Expression
-from tests.interop.outcomes import Outcome
 
 COLUMN_NAMES = {column.split()[0] for column in COLUMNS}
 
@@ -245,16 +244,17 @@ def sign_of_zero_with_constants(d: Difference) -> bool:
     )
 
 
-def only_digits_differ(expression: Expression, ours: Outcome, theirs: Outcome) -> bool:
+def only_digits_differ(expression: Expression, ours: str, theirs: str) -> bool:
     """The one difference of types. A decimal made with a constant has more digits or fewer, as the
     planner happens to fold the constant: d + 7 is a DECIMAL(6,2), but inside floor() a
-    DECIMAL(13,2). The values must be equal."""
-    shapes = {re.sub(r"\(\d+,\d+\)", "", outcome.type) for outcome in (ours, theirs)}
-    if len(shapes) > 1 or "decimal" not in ours.type:
-        return False
-    is_in_floor = re.match(r"(floor|ceil)\(.*\b\d", expression.text)
-    pairs = zip(ours.values, theirs.values, strict=True)
-    return bool(is_in_floor or any(map(is_constant, expression.slots))) and all(
-        left == right or ("NULL" not in (left, right) and Decimal(left) == Decimal(right))
-        for left, right in pairs
-    )
+    DECIMAL(13,2)."""
+    shapes = {re.sub(r"\(\d+,\d+\)", "", name) for name in (ours, theirs)}
+    return len(shapes) == 1 and "decimal" in ours and is_folded(expression)
+
+
+def is_folded(expression: Expression) -> bool:
+    """Whether it holds a computed constant, a condition that may fold, or a literal in floor()."""
+    folding = r"(floor|ceil)\(.*\b\d|coalesce\(-?\d|CASE.* WHEN (true|false) |if\(.* IN \("
+    if re.match(folding, expression.text):
+        return True
+    return any(is_constant(operand.text) or is_folded(operand) for operand in expression.operands)

@@ -1,7 +1,7 @@
 """Queries over the table `samples`, generated from a seed.
 
-Every query has the columns a (a small integer), b (a number) and c (a text), so any can be the input
-of another. None has an answer that depends on the order of rows.
+Every query has the columns a (a small integer), b (a number) and c (a text), so any can be the
+input of another. None has an answer that depends on the order of rows.
 """
 
 import random

@@ -24,6 +24,10 @@ class Verdict:
     rows: frozenset[int] = frozenset()  # those that differ
 
 
+def without_zeros(number: str) -> str:
+    return number.rstrip("0").removesuffix(".") if "." in number else number
+
+
 def judge(
     expression: Expression, excused: set[int], ours: Mapping[str, Outcome], their: Outcome
 ) -> Verdict:
@@ -33,13 +37,16 @@ def judge(
         return Verdict("both fail" if our.error else "only Hive fails")
     if our.error:
         return Verdict(UNEXPLAINED, our.error)
+    pairs = list(enumerate(zip(our.values, their.values, strict=True)))
+    name = "agree"
     if our.type != their.type:
-        if known_differences.only_digits_differ(expression, our, their):
-            return Verdict("differ: only_digits_differ")
-        return Verdict(UNEXPLAINED, f"the type is {our.type}, Hive's {their.type}")
-    pairs = enumerate(zip(our.values, their.values, strict=True))
+        if not known_differences.only_digits_differ(expression, our.type, their.type):
+            return Verdict(UNEXPLAINED, f"the type is {our.type}, Hive's {their.type}")
+        name = "differ: only_digits_differ"
+        pairs = [(row, (without_zeros(left), without_zeros(right))) for row, (left, right) in pairs]
     rows = frozenset(row for row, (left, right) in pairs if left != right)
-    name = "differ only where an operand does" if rows else "agree"
+    if rows and name == "agree":
+        name = "differ only where an operand does"
     arguments = [(slot, ours[slot]) for slot in expression.slots if slot in ours]
     for row in sorted(rows - excused):
         difference = Difference(
@@ -77,9 +84,13 @@ def test_expressions(
     ours = outcomes.of_skep(tmp_path / "warehouse", samples, [*texts, *expressions.leaves()])
     theirs = outcomes.of_hive(sampled, texts, BATCH)
     # Some of Hive's functions change their argument in place, and so the other columns of a batch.
-    verdicts = judge_all(generated, ours, theirs)
-    doubted = [text for text in texts if verdicts[text].name == UNEXPLAINED]
-    verdicts = judge_all(generated, ours, theirs | outcomes.of_hive(sampled, doubted, 1))
+    alone: dict[str, Outcome] = {}
+    while True:
+        verdicts = judge_all(generated, ours, theirs | alone)
+        doubted = [t for t in texts if verdicts[t].name == UNEXPLAINED and t not in alone]
+        if not doubted:
+            break
+        alone |= outcomes.of_hive(sampled, doubted, 1)
 
     print(f"\n{len(texts)} expressions from seed {seed}:")
     for name, count in Counter(verdict.name for verdict in verdicts.values()).most_common():

@@ -220,11 +220,11 @@ LogListing ListLog(std::string_view root) {
 
 VersionPtr LoadVersion(const std::string& root, const Settings& settings, const TimeTravel& as_of) {
   LogListing listing = ListLog(root);
-  VersionCache& cache = VersionCache();
+  RecentCache<TableVersion>& cache = VersionCache();
   const size_t threads = ThreadCount(settings);
   try {
     VersionPtr version = Load(root, listing, as_of.version, cache.Find(root), threads);
-    if (!as_of.version) cache.Put(version);
+    if (!as_of.version) cache.Put(version->root, version, 1);
     if (!as_of.instant) return version;
     return Load(root, listing, VersionAtInstant(listing, *version, *as_of.instant), version,
                 threads);

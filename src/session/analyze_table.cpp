@@ -6,11 +6,11 @@
 
 #include "fs/file_system.h"
 #include "session/definitions.h"
+#include "session/file_lister.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "sql/parse.h"
 #include "tables/acid/acid_table.h"
-#include "tables/acid/partition.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/partition_name.h"
@@ -118,22 +118,6 @@ struct Target {
     if (!measured) return;
     for (const auto& [column, values] : measured->columns) statistics[column] = values;
   }
-};
-
-// Of a transactional table, those that the statement's snapshot reads.
-class FileLister {
- public:
-  FileLister(const Table& table, const Context& context) {
-    if (IsAcidTable(table)) visibility_ = context.environment.transaction.View(table);
-  }
-
-  std::vector<FileStatus> operator()(const std::string& folder) const {
-    return visibility_ ? ListPlainFiles(Choose(acid::ListFolders(folder), *visibility_))
-                       : ListDataFiles(folder);
-  }
-
- private:
-  std::optional<Visibility> visibility_;
 };
 
 std::vector<Target> TargetsOf(const sql::AnalyzeTable& analyze, const Table& table,

@@ -7,6 +7,7 @@
 #include "fs/file_system.h"
 #include "session/definitions.h"
 #include "session/delta_tables.h"
+#include "session/file_lister.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 
@@ -78,8 +79,9 @@ void AddStatus(const Table& table, const sql::PartitionSpec& spec, const Context
   if (table.kind != TableKind::kView) {
     std::vector<int64_t> sizes;
     int64_t modified = 0;
+    const FileLister list(table, context);
     for (const Partition& part : parts) {
-      for (const FileStatus& file : ListDataFiles(part.storage.location)) {
+      for (const FileStatus& file : list(part.storage.location)) {
         sizes.push_back(file.size);
         modified = std::max(modified, file.modified_millis);
       }

@@ -7,6 +7,7 @@
 #include "common/properties.h"
 #include "formats/avro/table_schema.h"
 #include "formats/storage_classes.h"
+#include "tables/acid/folders.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/buckets.h"
@@ -25,6 +26,17 @@ void RequireEmptyLocation(const Table& table) {
   throw Error(ErrorCode::kSemantic, "Cannot create {} from a query, because {} already holds files",
               table.QualifiedName(), table.storage.location)
       .Remedy("Remove them, or give another LOCATION.");
+}
+
+// It does not enter a base or delta, which a cleaner may be removing.
+bool HoldsData(const std::string& folder) {
+  FileSystem& file_system = FileSystem::For(folder);
+  const std::optional<FileStatus> status = file_system.Stat(folder);
+  if (!status || !status->is_directory) return status.has_value();
+  return std::ranges::any_of(file_system.List(folder), [](const FileStatus& entry) {
+    const std::string_view name = BaseName(entry.path);
+    return !IsHiddenName(name) && (acid::ParseFolder(name) || HoldsData(entry.path));
+  });
 }
 
 bool IsLazyBinary(const Storage& storage) {
@@ -143,7 +155,7 @@ Partition TableWrite::PartitionToWrite(const std::vector<std::string>& values) {
   storage.location = old->storage.location;
   // As in Hive, it keeps its own columns. But a LazyBinary value can be read in one type only.
   if (!IsLazyBinary(storage)) storage.columns = old->storage.columns;
-  if (Replaces() || ListDataFiles(storage.location).empty()) return partition;
+  if (Replaces() || !HoldsData(storage.location)) return partition;
   if (IsLazyBinary(old->storage) &&
       !OnlyAddsColumns(old->storage.columns, table_.storage.columns)) {
     throw Error(ErrorCode::kSchemaMismatch, "The files at {} have other column types than {}",

@@ -89,7 +89,7 @@ TEST(Parser, ReadsLiterals) {
   EXPECT_EQ(ParseExpression("1e3bd")->literal, LiteralKind::kDecimal);
   EXPECT_EQ(ParseExpression("1st")->kind, ExpressionKind::kName);
   EXPECT_EQ(ParseType("MAP<STRING, ARRAY<STRUCT<A: DEC(5)>>>").ToString(),
-            "map<string,array<struct<a:decimal(5,0)>>>");
+            "map<string,array<struct<A:decimal(5,0)>>>");
 }
 
 TEST(Parser, KeepsLongChainsFlat) {

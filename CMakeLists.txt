@@ -18,14 +18,14 @@ skep_folder(catalog LIBRARIES sqlite3)
 skep_folder(formats DUCKDB LIBRARIES orc parquet arrow thrift deflate z zstd snappy lz4 bz2 lzma
             roaring)
 skep_folder(tables DUCKDB)
-skep_folder(functions DUCKDB LIBRARIES pugixml)
+skep_folder(functions DUCKDB LIBRARIES hwy_contrib pugixml)
 # Without this GCC keeps the branches in pow's loop, and so cannot vectorize it.
 set_source_files_properties(src/functions/java/strict_powers.cpp
                             PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 skep_folder(plan)
 skep_folder(analyzer)
 skep_folder(engine DUCKDB)
-skep_folder(session DUCKDB)
+skep_folder(session)
 skep_folder(cli LIBRARIES edit)
 
 skep_program(skep SOURCES src/cli/main.cpp LINK skep_cli)

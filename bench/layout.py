@@ -1,4 +1,4 @@
-"""Measures inserts into 5,000 partitions, and a join of bucketed tables that does not fit in memory."""
+"""Measures inserts into 5,000 partitions, and a join of bucketed tables that outgrows memory."""
 
 import argparse
 import os

@@ -47,7 +47,7 @@ def read_units(build: Path) -> dict[Path, Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         options = (*_compiler_options(words[0]), *filter(SEMANTIC_OPTION.match, words))
-        header = Path(words[words.index("-include") + 1]).read_text()
+        header = Path(words[words.index("-include") + 1]).read_text() if "-include" in words else ""
         includes = "".join(re.findall(r"^#include .*\n", header, re.MULTILINE))
         units[Path(entry["file"])] = Unit(Path(entry["file"]), options, includes)
     return units

@@ -82,7 +82,8 @@ bool ReadStatus(int directory, const char* name, int flags, FileStatus& out) {
   out.size = out.is_directory ? 0 : static_cast<int64_t>(status.stx_size);
   out.modified_millis = (status.stx_mtime.tv_sec * 1000) + (status.stx_mtime.tv_nsec / 1'000'000);
   // A new file often gets the inode that was freed last, so its time of birth counts too.
-  const uint64_t birth = (status.stx_btime.tv_sec * uint64_t{1'000'000'000}) + status.stx_btime.tv_nsec;
+  const uint64_t birth =
+      (status.stx_btime.tv_sec * uint64_t{1'000'000'000}) + status.stx_btime.tv_nsec;
   out.generation = std::rotl(uint64_t{status.stx_ino}, 40) ^ birth;
   return true;
 }

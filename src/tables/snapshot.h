@@ -104,8 +104,8 @@ class Snapshot {
   virtual const std::vector<size_t>& partition_columns() const = 0;
   // May be called several times per query: for planning, then with run-time join filters.
   virtual std::vector<Split> Splits(const ScanFilter& filter) const = 0;
-  // For a table that has no versions. The engine holds the result, which may be null, while it plans
-  // a query; no commit happens meanwhile, so all that Splits lists is one state of the table.
+  // For a table that has no versions. The engine holds the result, which may be null, while it
+  // plans a query; no commit happens meanwhile, so all that Splits lists is one state of the table.
   virtual std::unique_ptr<DirectoryLock> HoldStill() const { return nullptr; }
   // Whether a scan has the virtual column ROW__ID.
   virtual bool HasRowIds() const { return false; }

@@ -116,7 +116,8 @@ def test_a_join_that_would_spill_runs_by_buckets(skep):
         "CREATE TABLE b (k INT, v STRING) CLUSTERED BY (k) INTO 16 BUCKETS STORED AS PARQUET;"
         "INSERT INTO a SELECT nullif(k, 7), concat('a', k) FROM keys;"
         "INSERT INTO b SELECT k + 1000, concat('b', k) FROM keys;"
-        "SET skep.threads=1; CREATE EXTERNAL TABLE copy STORED AS ORC LOCATION 'copy' AS SELECT * FROM b;"
+        "SET skep.threads=1;"
+        "CREATE EXTERNAL TABLE copy STORED AS ORC LOCATION 'copy' AS SELECT * FROM b;"
         "CREATE EXTERNAL TABLE relabelled (k INT, v STRING) CLUSTERED BY (k) INTO 8 BUCKETS "
         "STORED AS ORC LOCATION 'copy'",
     )

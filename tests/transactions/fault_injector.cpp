@@ -79,7 +79,7 @@ bool IsFile(int file) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 
 int open(const char* path, int flags, ...) {
@@ -135,4 +135,4 @@ int remove(const char* path) noexcept {
 }
 
 }  // extern "C"
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(readability-identifier-naming)

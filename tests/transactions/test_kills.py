@@ -73,8 +73,8 @@ class Bank:
                 client.run(statement)
         except FailedError as failure:
             # Only a transaction may lose a conflict: a statement of its own is retried.
-            assert failure.code == CONFLICT
-            assert len(statements) > 1
+            if failure.code != CONFLICT or len(statements) == 1:
+                raise
             self.refused.append(record)
             if statement != "COMMIT":
                 client.run("ROLLBACK")

@@ -2,6 +2,7 @@
 
 #include "functions/aggregates/parts.h"
 #include "functions/families.h"
+#include "functions/nested/vectors.h"
 #include "functions/order_key.h"
 #include "types/decimal.h"
 
@@ -93,12 +94,8 @@ Binder Extreme(Accumulator accumulator) {
 }
 
 void EmptyListForNull(DataChunk& totals, Vector& result) {
-  duckdb::VectorOperations::Copy(totals.data[0], result, totals.size(), 0, 0);
-  for (idx_t row = 0; row < totals.size(); ++row) {
-    if (!duckdb::FlatVector::IsNull(result, row)) continue;
-    duckdb::FlatVector::SetNull(result, row, false);
-    duckdb::FlatVector::GetDataMutable<duckdb::list_entry_t>(result)[row] = {0, 0};
-  }
+  CopyRanges(totals.data[0], totals.size(), result);
+  SetElements(result, ElementsOf(totals.data[0]));
 }
 
 Binder Collecting(Accumulator accumulator) {

@@ -24,16 +24,15 @@ struct Bin {
 void JoinNearest(std::vector<Bin>& bins, JavaRandom& random) {
   size_t nearest = 0;
   double least_gap = bins[1].centre - bins[0].centre;
-  double ties = 1;
+  size_t ties = 1;
   for (size_t i = 1; i + 1 < bins.size(); ++i) {
     const double gap = bins[i + 1].centre - bins[i].centre;
-    if (gap < least_gap) {
-      least_gap = gap;
-      nearest = i;
-      ties = 1;
-    } else if (gap == least_gap && random.NextDouble() <= 1 / ++ties) {
-      nearest = i;
-    }
+    if (gap == least_gap && random.NextDouble() <= 1.0 / static_cast<double>(++ties)) nearest = i;
+    // Masks, as a branch on this cannot be predicted.
+    const size_t nearer = -static_cast<size_t>(gap < least_gap);
+    nearest ^= (nearest ^ i) & nearer;
+    ties ^= (ties ^ 1) & nearer;
+    least_gap = std::min(least_gap, gap);
   }
   const Bin left = bins[nearest];
   const Bin right = bins[nearest + 1];
@@ -43,12 +42,25 @@ void JoinNearest(std::vector<Bin>& bins, JavaRandom& random) {
   bins.erase(bins.begin() + static_cast<ptrdiff_t>(nearest) + 1);
 }
 
+// A binary search that takes the same steps for every value, and so mispredicts nothing.
+ptrdiff_t CountBelow(std::span<const Bin> bins, double value) {
+  if (std::isnan(value)) {
+    return std::ranges::lower_bound(bins, value, IsBelow, &Bin::centre) - bins.begin();
+  }
+  size_t below = 0;
+  for (size_t left = bins.size(); left > 0; left /= 2) {
+    const size_t step = left - (left / 2);
+    below += step * static_cast<size_t>(bins[below + step - 1].centre < value);
+  }
+  return static_cast<ptrdiff_t>(below);
+}
+
 // Ben-Haim and Tom-Tov's streaming histogram.
 std::vector<Bin> Histogram(std::span<const double> values, size_t most_bins) {
   JavaRandom random(31'183);
   std::vector<Bin> bins;
   for (const double value : values) {
-    const auto at = std::ranges::lower_bound(bins, value, IsBelow, &Bin::centre);
+    const auto at = bins.begin() + CountBelow(bins, value);
     if (at != bins.end() && !IsBelow(value, at->centre)) {
       ++at->height;
       continue;
@@ -81,7 +93,7 @@ Value QuantilesOfAll(std::span<double> values, const Fractions& fractions) {
   };
   std::vector<size_t> positions;
   for (const double fraction : fractions.values()) positions.push_back(position_of(fraction));
-  SortAt(values, std::move(positions), [](double a, double b) { return IsBelow(a, b); });
+  SortAt(values, std::move(positions));
   return fractions.Answer([&](double fraction) {
     const size_t position = position_of(fraction);
     const double centre = values[position];

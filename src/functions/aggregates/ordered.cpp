@@ -6,7 +6,6 @@
 #include "functions/aggregates/parts.h"
 #include "functions/aggregates/selection.h"
 #include "functions/families.h"
-#include "functions/numeric/real_order.h"
 #include "types/coercion.h"
 
 namespace skep {
@@ -28,7 +27,7 @@ Value Percentiles(std::span<double> values, const Fractions& fractions, bool asc
     needed.push_back(index_of(std::floor(position_of(fraction))));
     needed.push_back(index_of(std::ceil(position_of(fraction))));
   }
-  SortAt(values, std::move(needed), [](double a, double b) { return IsBelow(a, b); });
+  SortAt(values, std::move(needed));
   return fractions.Answer([&](double fraction) {
     const double position = position_of(fraction);
     const double lower = std::floor(position);

@@ -71,14 +71,15 @@ def measure(twin: Twin, skep: Side, duckdb: Side, arguments: argparse.Namespace)
     best = [math.inf, math.inf]
     maximums = [None, None]
     spent = 0.0
-    for _ in range(arguments.rounds):
+    for done in range(arguments.rounds):
         for index, side in enumerate((skep, duckdb)):
             start = side.clock()
             maximums[index] = side.run(side.timed_query(twin))[0][0]
             seconds = side.clock() - start
             best[index] = min(best[index], seconds)
             spent += seconds
-        if spent > ENOUGH_SECONDS:
+        # The first round also pays for memory that the process has not touched yet.
+        if done > 0 and spent > ENOUGH_SECONDS:
             break
     # The dialects treat NULL arguments differently all over.
     if not twin.difference and arguments.shape != "nulls":

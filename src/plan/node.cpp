@@ -17,7 +17,7 @@ class Heading {
   std::vector<NodePtr> subqueries;
 
   std::string operator()(const Scan& scan) {
-    const std::string line = "Scan " + scan.table;
+    std::string line = "Scan " + scan.table;
     const auto* size = scan.sample ? std::get_if<SizeSample>(&scan.sample->kind) : nullptr;
     if (size == nullptr) return line;
     return size->percent ? fmt::format("{}: {} percent", line, *size->percent)

@@ -33,7 +33,7 @@ class Joiner {
       }
       const RelationPtr rows = input.preserved ? Make(input.table) : WithoutNullKeys(input);
       const JoinKind kind = preserves ? JoinKind::kFull : JoinKind::kInner;
-      joined = joined ? Make(JoinRelation{kind, joined, rows, All(std::move(matches))}) : rows;
+      joined = joined ? Make(JoinRelation{kind, joined, rows, All(matches)}) : rows;
       (input.preserved ? reasons_to_keep : others_absent)
           .push_back(Call(input.preserved ? "isnotnull" : "isnull", {input.keys[0]}));
     }

@@ -85,6 +85,7 @@ Reduced Reduce(double angle) {
   const int32_t top = TopOf(angle);
   if (top <= kTopOfEighthTurn) return {0, {angle}};
   if (top > 0x413921fb) return ReduceLarge(angle);
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): Java's bits depend on rounding just so.
   const auto count = static_cast<int>(angle * (2 * std::numbers::inv_pi) + 0.5);
   double rest = angle - count * 1.57079632673412561417e+00;
   double correction = count * 6.07710050650619224932e-11;

@@ -69,7 +69,9 @@ std::optional<Int128> Fit(const WrittenNumber& number, int precision, int scale)
 
 template <typename Real>
 std::optional<Int128> RealToDecimal(Real value, int precision, int scale) {
-  if (const std::optional<double> scaled = ScaledUnlessNearTie(value, scale)) {
+  // At a finer scale, few values have digits enough to tell.
+  const bool may_tell = scale < std::numeric_limits<Real>::digits10;
+  if (const auto scaled = may_tell ? ScaledUnlessNearTie(value, scale) : std::nullopt) {
     const Int128 unscaled = static_cast<int64_t>(*scaled);
     return FitsPrecision(unscaled, precision) ? std::optional(unscaled) : std::nullopt;
   }

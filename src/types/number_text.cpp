@@ -153,7 +153,7 @@ void AppendInteger(int64_t value, std::string& out) {
 void AppendDouble(double value, std::string& out) { AppendReal(value, out); }
 void AppendFloat(float value, std::string& out) { AppendReal(value, out); }
 
-ShortestDigits ShortestDigitsOf(double value) { return Shortest(value); }
+[[gnu::flatten]] ShortestDigits ShortestDigitsOf(double value) { return Shortest(value); }
 ShortestDigits ShortestDigitsOf(float value) { return Shortest(value); }
 
 }  // namespace skep

@@ -156,23 +156,32 @@ double TangentExcess(Sum x) {
   return (x.low + square * (cube * rest + x.low)) + 3.33333333333334091986e-01 * cube;
 }
 
+// `condition ? a : b` with no branch, which angles in no order would mispredict.
+double Choose(bool condition, double a, double b) {
+  const uint64_t mask = -static_cast<uint64_t>(condition);
+  return std::bit_cast<double>((std::bit_cast<uint64_t>(a) & mask) |
+                               (std::bit_cast<uint64_t>(b) & ~mask));
+}
+
 // tan(x), or with `is_odd` that of a right angle more.
 double SmallTangent(Sum x, bool is_odd) {
-  if (TopOf(x.high) >= 0x3fe59428) {  // from the angle's distance to half a right angle
-    const double sign = std::copysign(1.0, x.high);
-    const double distance =
-        (kRightAngle.high / 2 - sign * x.high) + (kRightAngle.low / 2 - sign * x.low);
-    const double excess = TangentExcess({distance});
-    const double tangent = distance + excess;
-    const double one = is_odd ? -1 : 1;
-    return sign * (one - 2 * (distance - (tangent * tangent / (tangent + one) - excess)));
-  }
-  const double excess = std::abs(x.high) < 0x1p-28 ? x.low : TangentExcess(x);
-  const double tangent = x.high + excess;
-  if (!is_odd) return tangent;
-  const double inverse = -1 / tangent;
-  const double tail = excess - (Head(tangent) - x.high);
-  return Head(inverse) + inverse * ((1 + Head(inverse) * Head(tangent)) + Head(inverse) * tail);
+  // A steep one comes from the angle's distance to half a right angle.
+  const bool is_steep = TopOf(x.high) >= 0x3fe59428;
+  const double sign = std::copysign(1.0, x.high);
+  const double distance =
+      (kRightAngle.high / 2 - sign * x.high) + (kRightAngle.low / 2 - sign * x.low);
+  const double start = Choose(is_steep, distance, x.high);
+  const double excess =
+      std::abs(x.high) < 0x1p-28 ? x.low : TangentExcess({start, Choose(is_steep, 0, x.low)});
+  const double tangent = start + excess;
+  const double one = Choose(is_odd, -1, 1);
+  const double quotient =
+      Choose(is_steep, tangent * tangent, -1) / Choose(is_steep, tangent + one, tangent);
+  const double steep = sign * (one - 2 * (start - (quotient - excess)));
+  const double tail = excess - (Head(tangent) - start);
+  const double head = Head(quotient);
+  const double inverse = head + quotient * ((1 + head * Head(tangent)) + head * tail);
+  return Choose(is_steep, steep, Choose(is_odd, inverse, tangent));
 }
 
 // asin(x) / x - 1, given the square of an x of at most 0.5.
@@ -208,7 +217,7 @@ double Sin(double x) { return std::copysign(1.0, x) * ShiftedSine(std::abs(x), 0
 
 double Cos(double x) { return ShiftedSine(std::abs(x), 1); }
 
-double Tan(double x) {
+[[gnu::flatten]] double Tan(double x) {
   if (!std::isfinite(x)) return std::nan("");
   const Reduced reduced = Reduce(std::abs(x));
   return std::copysign(1.0, x) * SmallTangent(reduced.rest, (reduced.quadrant & 1) != 0);

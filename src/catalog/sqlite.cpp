@@ -42,7 +42,14 @@ int64_t Sqlite::Execute(std::string_view sql, Parameters parameters) {
 }
 
 void Sqlite::ExecuteScript(const char* sql) {
-  Check(sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr));
+  const int status = sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr);
+  // Deleting the journal commits. If only the sync of its folder fails after that, the change
+  // stands and others can see it, so the caller must not undo the files that go with it.
+  if (std::string_view(sql) == "COMMIT" &&
+      sqlite3_extended_errcode(handle_.get()) == SQLITE_IOERR_DIR_FSYNC) {
+    return;
+  }
+  Check(status);
 }
 
 void Sqlite::TryScript(const char* sql) noexcept {

@@ -16,6 +16,8 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -pipe 
 add_compile_options(-ffp-contract=off -fno-math-errno)
 # At -O2 GCC otherwise vectorizes only loops whose length it knows.
 add_compile_options(-fvect-cost-model=dynamic)
+# The same objects go into the program and into shared libraries, which export none of them.
+add_compile_options(-fPIC -fno-semantic-interposition)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_compile_options(-march=x86-64-v2)
 endif()

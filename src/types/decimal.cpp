@@ -68,6 +68,42 @@ std::optional<Int128> Fit(const WrittenNumber& number, int precision, int scale)
   return Rescale(digits, number.scale, precision, scale);
 }
 
+// JavaDigits but for zeros at the end, in a third of the time, for the doubles whose last bit is
+// worth from 2^-85 to 2^-2. Counted in the largest power of ten below that bit, they are exact in
+// 128 bits, and at most one multiple of ten reads back as the value.
+std::optional<ShortestDigits> PaddedDigits(double value) {
+  struct Unit {
+    uint64_t last_bit = 0;  // in 2^-60 of the unit
+    int exponent = 0;
+  };
+  static constexpr auto kUnits = [] {
+    std::array<Unit, 84> units{};
+    for (int bit = 2; bit < std::ssize(units) + 2; ++bit) {
+      int places = 0;
+      while (PowerOfTen(places) < Int128{1} << bit) ++places;
+      units[bit - 2] = {static_cast<uint64_t>(PowerOfTen(places) >> places << (60 + places - bit)),
+                        -places};
+    }
+    return units;
+  }();
+  const auto bits = std::bit_cast<uint64_t>(value);
+  const uint64_t fraction = bits << 12 >> 12;
+  const uint64_t index = 1073 - (bits << 1 >> 53);
+  if (index >= kUnits.size() || fraction == 0) return std::nullopt;
+  const Unit& unit = kUnits[index];
+  // These two have 64 bits after the point.
+  const UInt128 exact = UInt128{(fraction | uint64_t{1} << 52) << 4} * unit.last_bit;
+  const UInt128 margin = UInt128{unit.last_bit} << 3;
+  const auto whole = [](UInt128 number) { return static_cast<int64_t>(number >> 64); };
+  const int64_t tens = whole(exact + margin) / 10 * 10;
+  const int64_t nearest = whole(exact + INT64_MAX + (whole(exact) & 1));
+  // Without a branch, which would be mispredicted for every other value.
+  const int64_t has_tens = (whole(exact - margin) - tens) >> 63;
+  const int64_t digits = nearest + ((tens - nearest) & has_tens);
+  const int64_t sign = static_cast<int64_t>(bits) >> 63;
+  return ShortestDigits{(digits ^ sign) - sign, unit.exponent};
+}
+
 template <typename Real>
 std::optional<Int128> RealToDecimal(Real value, int precision, int scale) {
   // At a finer scale, few values have digits enough to tell.
@@ -75,6 +111,11 @@ std::optional<Int128> RealToDecimal(Real value, int precision, int scale) {
   if (const auto scaled = may_tell ? ScaledUnlessNearTie(value, scale) : std::nullopt) {
     const Int128 unscaled = static_cast<int64_t>(*scaled);
     return FitsPrecision(unscaled, precision) ? std::optional(unscaled) : std::nullopt;
+  }
+  if constexpr (std::is_same_v<Real, double>) {
+    if (const std::optional<ShortestDigits> padded = PaddedDigits(value)) {
+      return Rescale(padded->digits, -padded->exponent, precision, scale);
+    }
   }
   if (!std::isfinite(value)) return std::nullopt;
   const ShortestDigits shortest = JavaDigits(value);

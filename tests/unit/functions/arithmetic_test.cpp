@@ -132,6 +132,21 @@ TEST(CastToDecimal, RoundsTheDigitsThatJavaPrints) {
   }
 }
 
+TEST(CastToDecimal, KeepsAllTheDigitsOfAnyDouble) {
+  std::mt19937_64 random(5);
+  for (int run = 0; run < 200'000; ++run) {
+    // Those with few bits can lie half way between two last digits.
+    const auto mantissa = static_cast<double>(static_cast<int64_t>(random()) >> (10 + run % 50));
+    int exponent = 0;
+    const double value =
+        std::ldexp(std::frexp(mantissa, &exponent), static_cast<int>(random() % 100) - 40);
+    const int scale = std::abs(value) < 1 ? 37 : 19;
+    std::string text;
+    AppendDouble(value, text);
+    ASSERT_TRUE(DoubleToDecimal(value, 38, scale) == ParseDecimal(text, 38, scale)) << text;
+  }
+}
+
 TEST(ShortestDigits, AreThoseOfTheStandardLibrary) {
   std::mt19937_64 random(7);
   const auto check = [](auto value) {

@@ -1,5 +1,8 @@
 #include "common/pooled_bytes.h"
 
+#include <malloc.h>
+
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <mutex>
@@ -29,10 +32,11 @@ class Pool {
   char* Take(size_t capacity) {
     {
       const std::scoped_lock lock(mutex_);
-      std::vector<char*>& idle = idle_[std::countr_zero(capacity)];
+      auto& [idle, untouched] = shelves_[std::countr_zero(capacity)];
       if (!idle.empty()) {
         char* bytes = idle.back();
         idle.pop_back();
+        untouched = std::min(untouched, idle.size());
         idle_bytes_ -= capacity;
         return bytes;
       }
@@ -44,7 +48,7 @@ class Pool {
     {
       const std::scoped_lock lock(mutex_);
       if (idle_bytes_ + capacity <= kMaxIdleBytes) {
-        idle_[std::countr_zero(capacity)].push_back(bytes);
+        shelves_[std::countr_zero(capacity)].idle.push_back(bytes);
         idle_bytes_ += capacity;
         return;
       }
@@ -52,9 +56,26 @@ class Pool {
     Free(bytes);
   }
 
+  void FreeUntouched() {
+    const std::scoped_lock lock(mutex_);
+    for (size_t power = 0; power < shelves_.size(); ++power) {
+      auto& [idle, untouched] = shelves_[power];
+      const auto end = idle.begin() + static_cast<ptrdiff_t>(untouched);
+      std::for_each(idle.begin(), end, Free);
+      idle.erase(idle.begin(), end);
+      idle_bytes_ -= untouched << power;
+      untouched = idle.size();
+    }
+  }
+
  private:
+  struct Shelf {
+    std::vector<char*> idle;
+    size_t untouched = 0;  // how many at the front have lain there since FreeUntouched
+  };
+
   std::mutex mutex_;
-  std::array<std::vector<char*>, std::bit_width(kLargest)> idle_;
+  std::array<Shelf, std::bit_width(kLargest)> shelves_;
   size_t idle_bytes_ = 0;
 };
 
@@ -66,6 +87,11 @@ PooledBytes AllocatePooled(size_t size) {
   const size_t capacity = std::bit_ceil(std::max(padded, kSmallest));
   return {Pool::Instance().Take(capacity),
           [capacity](char* bytes) { Pool::Instance().Return(bytes, capacity); }};
+}
+
+void ReleaseIdleMemory() {
+  Pool::Instance().FreeUntouched();
+  malloc_trim(0);
 }
 
 }  // namespace skep

@@ -14,4 +14,8 @@ inline constexpr size_t kBufferPadding = 64;
 
 PooledBytes AllocatePooled(size_t size);
 
+// For a process that lives long, to call now and then. Gives the system the buffers that nobody has
+// taken since the last call, and the heap's free pages, which would otherwise stay at their peak.
+void ReleaseIdleMemory();
+
 }  // namespace skep

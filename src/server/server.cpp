@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "common/pooled_bytes.h"
 #include "common/version.h"
 #include "rpc/transports.h"
 #include "server/connection.h"
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kTick(50);
 constexpr int kTicksPerSecond = std::chrono::seconds(1) / kTick;
+constexpr int kSecondsBetweenReleases = 10;
 
 constexpr std::chrono::seconds kTimeToCancel(10);
 
@@ -111,6 +113,7 @@ class Server {
       if (++ticks_ % kTicksPerSecond != 0) return;
       for (Listener& listener : listeners_) listener.Sweep();
       if (metastore_) metastore_->Sweep();
+      if (ticks_ % (kSecondsBetweenReleases * kTicksPerSecond) == 0) ReleaseIdleMemory();
     } catch (const std::exception& error) {
       Log(fmt::format("Could not clear up: {}", error.what()));
     }

@@ -206,8 +206,8 @@ class SqlCatalog final : public Catalog {
           "SELECT key, storage_id, p.location, p.record FROM partitions p JOIN tables ON "
           "id = table_id WHERE database = ? AND name = ?",
           {table.database, table.name});
-      Storages storages;
-      while (rows.Step()) partitions.push_back(ReadPartition(sql, rows, storages));
+      PartitionDecoder decoder(*this, sql);
+      while (rows.Step()) partitions.push_back(decoder.Decode(rows.Text(0), PartitionRow(rows)));
     });
     std::ranges::sort(partitions, {}, &Partition::values);
     return partitions;
@@ -229,17 +229,17 @@ class SqlCatalog final : public Catalog {
     backend_->Read([&](SqlConnection& sql) {
       const std::optional<int64_t> id = FindTableId(sql, table.database, table.name);
       if (!id) return;
-      Storages storages;
+      PartitionDecoder decoder(*this, sql);
       for (const std::span<const PartitionValues> batch : Batches(values, kBatch)) {
         std::vector<std::string> keys;
         for (const PartitionValues& one : batch) keys.push_back(EncodeRecord(one));
         auto rows = QueryByKeys(
             sql, "SELECT key, storage_id, location, record FROM partitions WHERE", *id, keys);
-        std::unordered_map<std::string, Partition> found;
-        while (rows.Step()) found.emplace(rows.Text(0), ReadPartition(sql, rows, storages));
+        std::unordered_map<std::string, PartitionRow> found(keys.size());
+        while (rows.Step()) found.emplace(rows.Text(0), PartitionRow(rows));
         for (const std::string& key : keys) {
-          if (const auto partition = found.find(key); partition != found.end()) {
-            visit(partition->second);
+          if (const auto row = found.find(key); row != found.end()) {
+            visit(decoder.Decode(key, row->second));
           }
         }
       }
@@ -356,8 +356,6 @@ class SqlCatalog final : public Catalog {
   }
 
  private:
-  using Storages = std::unordered_map<int64_t, Storage>;
-
   template <typename Query>
   std::invoke_result_t<Query, SqlConnection&> Peek(const Query& query) {
     std::invoke_result_t<Query, SqlConnection&> result;
@@ -420,19 +418,50 @@ class SqlCatalog final : public Catalog {
     return table;
   }
 
-  Partition ReadPartition(SqlConnection& sql, const SqlConnection::Statement& row,
-                          Storages& storages) const {
-    auto [storage, is_new] = storages.try_emplace(row.Integer(1));
-    if (is_new) {
-      auto stored = sql.Query("SELECT record FROM storages WHERE id = ?", {storage->first});
-      DecodeRecord(stored.Step() ? stored.Text(0) : "", storage->second);
+  // The columns that follow a partition's key.
+  struct PartitionRow {
+    explicit PartitionRow(const SqlConnection::Statement& row)
+        : storage(row.Integer(1)), location(row.Text(2)), record(row.Text(3)) {}
+
+    int64_t storage;
+    std::string location;
+    std::string record;
+  };
+
+  // Neighbours are mostly stored alike, and copying their storage would take most of the time.
+  class PartitionDecoder {
+   public:
+    PartitionDecoder(const SqlCatalog& catalog, SqlConnection& sql)
+        : catalog_(catalog), sql_(sql) {}
+
+    // The result lasts until the next call.
+    const Partition& Decode(std::string_view key, const PartitionRow& row) {
+      if (std::exchange(storage_id_, row.storage) != row.storage) {
+        partition_.storage = StorageOf(row.storage);
+      }
+      partition_ = {.storage = std::move(partition_.storage)};
+      DecodeRecord(key, partition_.values);
+      partition_.storage.location = catalog_.Absolute(row.location);
+      DecodeRecord(row.record, partition_);
+      return partition_;
     }
-    Partition partition{.storage = storage->second};
-    DecodeRecord(row.Text(0), partition.values);
-    partition.storage.location = Absolute(row.Text(2));
-    DecodeRecord(row.Text(3), partition);
-    return partition;
-  }
+
+   private:
+    const Storage& StorageOf(int64_t id) {
+      auto [storage, is_new] = storages_.try_emplace(id);
+      if (is_new) {
+        auto stored = sql_.Query("SELECT record FROM storages WHERE id = ?", {id});
+        DecodeRecord(stored.Step() ? stored.Text(0) : "", storage->second);
+      }
+      return storage->second;
+    }
+
+    const SqlCatalog& catalog_;
+    SqlConnection& sql_;
+    std::unordered_map<int64_t, Storage> storages_;
+    std::optional<int64_t> storage_id_;
+    Partition partition_;
+  };
 
   const std::unique_ptr<SqlBackend> backend_;
   const std::string root_;

@@ -139,6 +139,7 @@ void Apply(const sql::alter::DropPartitions& drop, Alteration& alteration) {
   }
   std::vector<Partition> partitions;
   for (auto& [values, partition] : dropped) partitions.push_back(std::move(partition));
+  if (drop.purge) alteration.files.SkipTrash();
   RemovePartitions(table, partitions, alteration.files, context);
 }
 

@@ -19,6 +19,7 @@ void Run(const sql::DropTable& drop, Context& context) {
     // As in Hive, IF EXISTS passes over an object of another kind.
     if (drop.if_exists && ObjectKindOf(table) != drop.kind) return;
     RequireKind(table, drop.kind, "DROP");
+    if (drop.purge) files.SkipTrash();
     RemoveTable(table, files, context);
   });
 }

@@ -8,6 +8,7 @@
 #include "fs/file_steps.h"
 #include "fs/file_system.h"
 #include "fs/glob.h"
+#include "fs/hadoop/trash.h"
 #include "fs/io_threads.h"
 #include "fs/local_file_system.h"
 #include "session/definitions.h"
@@ -121,7 +122,7 @@ void FileChanges::Transact(const Context& context, const std::function<void(File
     }
     // Nothing is deleted, and what was set aside for that goes back.
     std::erase_if(files.moves_, [&](const auto& move) {
-      if (std::ranges::count(files.discarded_, move.second) > 0) return false;
+      if (std::ranges::count(files.discarded_, move.second, &SetAside::path) > 0) return false;
       error.In(fmt::format("the move of {} to {}, which stands", move.first, move.second));
       return true;
     });
@@ -135,7 +136,7 @@ void FileChanges::Transact(const Context& context, const std::function<void(File
   }
   files.lock_.reset();
   try {
-    for (const std::string& path : files.discarded_) FileSystem::For(path).Remove(path);
+    for (const SetAside& folder : files.discarded_) folder.Remove();
     for (const FileTree& tree : files.left_) tree.Remove();
     for (const auto& [path, top] : files.to_prune_) RemoveEmptyFolders(path, top);
   } catch (const Error& error) {
@@ -164,8 +165,12 @@ void FileChanges::CreateFolder(const std::string& path) {
 }
 
 void FileChanges::FileTree::Remove() const {
-  FileSystem::For(folder).RemoveFiles(files);
+  to_trash ? TrashFiles(files) : FileSystem::For(folder).RemoveFiles(files);
   RemoveEmptyTree(folder);
+}
+
+void FileChanges::SetAside::Remove() const {
+  to_trash ? TrashTree(path, origin) : FileSystem::For(path).Remove(path);
 }
 
 void FileChanges::Copy(const std::string& from, const std::string& to) {
@@ -253,13 +258,14 @@ void FileChanges::Discard(const Table& table, const Partition* partition) {
     context_.sink.Warn(fmt::format("{} was not deleted, because {}", path, reason));
     return;
   }
+  const bool to_trash = !skips_trash_ && !SkipsTrash(table.parameters);
   // Listed or renamed while the catalog is locked, so that a new table of the same name loses no
   // file, and takes none over.
   // A Hive metastore is not locked, and may yet refuse.
   if (!CanRename(path) || context_.catalog.IsRemote())
-    return left_.push_back({path, AllFilesAt(path)});
-  discarded_.push_back(JoinPath(ParentPath(path), ".dropped-" + RandomName()));
-  Move(path, discarded_.back());
+    return left_.push_back({path, AllFilesAt(path), to_trash});
+  discarded_.push_back({JoinPath(ParentPath(path), ".dropped-" + RandomName()), path, to_trash});
+  Move(path, discarded_.back().path);
 }
 
 void FileChanges::Prune(std::string_view path, std::string_view top) {

@@ -45,6 +45,8 @@ class FileChanges {
   // its own. A folder that holds the warehouse or a database stays, and so does one at a LOCATION
   // that has vital contents, is a Delta table or overlaps another table's or partition's.
   void Discard(const Table& table, const Partition* partition = nullptr);
+  // What is discarded from now on is deleted for good, even where there is a trash.
+  void SkipTrash() { skips_trash_ = true; }
   // Removes the folder, and those above it that are below `top`, for as long as they are empty.
   void Prune(std::string_view path, std::string_view top);
 
@@ -53,6 +55,15 @@ class FileChanges {
   struct FileTree {
     std::string folder;
     std::vector<std::string> files;
+    bool to_trash = false;
+
+    void Remove() const;
+  };
+  // A folder that has been given a hidden name.
+  struct SetAside {
+    std::string path;
+    std::string origin;
+    bool to_trash = false;
 
     void Remove() const;
   };
@@ -66,10 +77,11 @@ class FileChanges {
   std::unique_ptr<DirectoryLock> lock_;
   std::vector<std::pair<std::string, std::string>> moves_;
   std::vector<std::string> created_;
-  std::vector<std::string> discarded_;
+  std::vector<SetAside> discarded_;
   std::vector<FileTree> copied_;
   std::vector<FileTree> left_;
   std::vector<std::pair<std::string, std::string>> to_prune_;
+  bool skips_trash_ = false;
 };
 
 // What a client of the metastore service may ask besides.

@@ -152,6 +152,7 @@ struct DropTable {
   ObjectKind kind = ObjectKind::kTable;
   TableName name;
   bool if_exists = false;
+  bool purge = false;
 };
 
 struct CreateMacro {
@@ -266,6 +267,7 @@ struct AddPartitions {
 struct DropPartitions {
   std::vector<PartitionSpec> specs;
   bool if_exists = false;
+  bool purge = false;
 };
 struct RenamePartition {
   PartitionSpec to;

@@ -88,7 +88,7 @@ alter::Action ReadDropAction(Cursor& in) {
     item.Expect("PARTITION");
     return ReadPartitionValues(item, /*comparisons=*/true);
   });
-  in.Accept("PURGE");
+  drop.purge = in.Accept("PURGE");
   return drop;
 }
 

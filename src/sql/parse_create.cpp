@@ -178,7 +178,7 @@ Statement ReadDrop(Cursor& in) {
   }
   drop.if_exists = in.Accept("IF EXISTS");
   drop.name = ReadTableName(in);
-  in.Accept("PURGE");  // There is no trash to bypass.
+  drop.purge = in.Accept("PURGE");
   return {.node = std::move(drop)};
 }
 

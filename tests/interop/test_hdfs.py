@@ -110,6 +110,32 @@ def test_another_scheme(tmp_path, cluster):
     assert "[Error 50002]" in skep.run(tmp_path, statements, cluster.environment())[-1].error
 
 
+def test_the_trash(tmp_path, cluster):
+    def table(name, properties=""):
+        return f"CREATE TABLE d.{name} PARTITIONED BY (p) {properties} AS SELECT '{name}' n, 1 p"
+
+    statements = [
+        "CREATE DATABASE d LOCATION 'hdfs:///bin'",
+        *(table("trash_off"), "DROP TABLE d.trash_off"),
+        "SET fs.trash.interval=60",
+        *(table("dropped"), "DROP TABLE d.dropped") * 2,
+        *(table("purged"), "DROP TABLE d.purged PURGE"),
+        *(table("part"), "ALTER TABLE d.part DROP PARTITION (p=1)"),
+        *(table("part_purged"), "ALTER TABLE d.part_purged DROP PARTITION (p=1) PURGE"),
+        *(table("replaced"), "INSERT OVERWRITE TABLE d.replaced SELECT 'new', 1"),
+        *(table("truncated"), "TRUNCATE TABLE d.truncated"),
+        table("skipping", "TBLPROPERTIES ('skip.trash'='true')"),
+        "INSERT OVERWRITE TABLE d.skipping SELECT 'new', 1",
+        "DROP TABLE d.skipping",
+    ]
+    rows(tmp_path, statements, cluster.environment())
+    trash = "/user/*/.Trash/Current/bin"
+    kept = ["dropped", "dropped", "part", "replaced", "truncated"]
+    assert sorted(cluster.run("-cat", f"{trash}/*/p=1/0*")) == kept
+    assert cluster.run("-cat", f"{trash}/dropped/p=1/0*") == ["dropped"]
+    assert cluster.run("-cat", "/bin/*/p=1/0*") == ["new"]
+
+
 def test_errors_name_their_cause(tmp_path, cluster):
     cluster.run("-mkdir", "/closed")
     cluster.run("-chmod", "700", "/closed")

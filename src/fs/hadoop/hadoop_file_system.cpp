@@ -212,6 +212,16 @@ FileSystem& HadoopFileSystem() {
   return hadoop;
 }
 
+bool IsTrashEnabled(std::string_view path) {
+  return CallOn(path, "isTrashEnabled", "look up the trash for").Get<bool>();
+}
+
+bool MoveToTrash(std::string_view path, std::string_view origin) {
+  return Attempt("move to the trash", path, [&] {
+    return Client().Call("moveToTrash", PathRequest(path).PutText(origin).bytes()).Get<bool>();
+  });
+}
+
 std::string DefaultRoot(std::string_view scheme) {
   // The site's files may be on the class path alone.
   std::string root = ConfiguredRoot();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/properties.h"
 #include "server/metastore/calls.h"
 #include "server/metastore/edits.h"
 #include "server/metastore/partition_list.h"
@@ -201,7 +202,7 @@ void Rename(Connection& c, std::string database, std::string name, Names values,
 
 hms::PartitionList Drop(Connection& c, const std::string& database, const std::string& name,
                         const std::function<std::vector<Names>(const Table&)>& choose,
-                        bool delete_data, bool if_exists) {
+                        bool delete_data, bool if_exists, const hms::EnvironmentContext& hints) {
   hms::PartitionList list;
   EditTable(c, database, name, Reach::kPartitions, Exclusively, [&](Edit& edit) {
     Catalog& catalog = edit.context.catalog;
@@ -213,6 +214,8 @@ hms::PartitionList Drop(Connection& c, const std::string& database, const std::s
     list = hms::PartitionList(edit.table);
     std::vector<Partition> dropped;
     for (auto& [key, partition] : present) list.Add(dropped.emplace_back(std::move(partition)));
+    if (IsTrue({hints.properties.begin(), hints.properties.end()}, "ifPurge"))
+      edit.files.SkipTrash();
     if (delete_data) {
       RemovePartitions(edit.table, dropped, edit.files, edit.context);
     } else {
@@ -223,17 +226,18 @@ hms::PartitionList Drop(Connection& c, const std::string& database, const std::s
 }
 
 bool DropByValues(Connection& c, std::string database, std::string name, Names values,
-                  bool delete_data) {
+                  bool delete_data, hms::EnvironmentContext hints) {
   Drop(
       c, database, name, [&](const Table&) { return std::vector<Names>{values}; }, delete_data,
-      /*if_exists=*/false);
+      /*if_exists=*/false, hints);
   return true;
 }
 
 bool DropByName(Connection& c, std::string database, std::string name, std::string partition,
-                bool delete_data) {
+                bool delete_data, hms::EnvironmentContext hints) {
   Names values = RequireValuesOfName(partition, c.RequireTable(database, name));
-  return DropByValues(c, std::move(database), std::move(name), std::move(values), delete_data);
+  return DropByValues(c, std::move(database), std::move(name), std::move(values), delete_data,
+                      std::move(hints));
 }
 
 Only<std::optional<hms::PartitionList>> DropRequested(Connection& c,
@@ -249,8 +253,8 @@ Only<std::optional<hms::PartitionList>> DropRequested(Connection& c,
     }
     return ValuesOfNames(request.parts.names, table);
   };
-  hms::PartitionList dropped =
-      Drop(c, request.dbName, request.tblName, choose, request.deleteData, request.ifExists);
+  hms::PartitionList dropped = Drop(c, request.dbName, request.tblName, choose, request.deleteData,
+                                    request.ifExists, request.environmentContext);
   if (!request.needResult) return {};
   return {std::move(dropped)};
 }
@@ -313,10 +317,11 @@ void AddPartitionChanges(Calls& calls) {
   calls.Add({"drop_partition", "drop_partition_with_environment_context"}, DropByValues);
   calls.Add({"drop_partition_by_name"}, DropByName);
   calls.Add({"drop_partition_req"}, [](Connection& c, hms::DropPartitionRequest request) {
-    return request.__isset.partVals ? DropByValues(c, request.dbName, request.tblName,
-                                                   request.partVals, request.deleteData)
-                                    : DropByName(c, request.dbName, request.tblName,
-                                                 request.partName, request.deleteData);
+    return request.__isset.partVals
+               ? DropByValues(c, request.dbName, request.tblName, request.partVals,
+                              request.deleteData, request.environmentContext)
+               : DropByName(c, request.dbName, request.tblName, request.partName,
+                            request.deleteData, request.environmentContext);
   });
   calls.Add({"drop_partitions_req"}, DropRequested);
 }

@@ -232,10 +232,13 @@ void Alter(Connection& c, const std::string& database, const std::string& name, 
       });
 }
 
-void Drop(Connection& c, std::string database, std::string name, bool delete_data) {
+void Drop(Connection& c, std::string database, std::string name, bool delete_data,
+          hms::EnvironmentContext hints) {
   EditTable(
       c, database, name, Reach::kTable, [](const Table&) { return LockMode::kExclusive; },
       [&](Edit& edit) {
+        if (IsTrue({hints.properties.begin(), hints.properties.end()}, "ifPurge"))
+          edit.files.SkipTrash();
         RemoveTable(edit.table, edit.files, edit.context,
                     {.keep_files = !delete_data, .locked = {edit.table.QualifiedName()}});
       });
@@ -305,7 +308,7 @@ void AddTableChanges(Calls& calls) {
 
   calls.Add({"drop_table", "drop_table_with_environment_context"}, Drop);
   calls.Add({"drop_table_req"}, [](Connection& c, hms::DropTableRequest request) {
-    Drop(c, request.dbName, request.tableName, request.deleteData);
+    Drop(c, request.dbName, request.tableName, request.deleteData, request.envContext);
   });
 
   calls.Add({"truncate_table"},

@@ -21,6 +21,7 @@ std::string CopyName(std::string_view name, size_t copy);
 struct FolderChange {
   std::string folder;
   bool replace = false;  // whether the visible entries that it has now go away
+  bool skips_trash = false;
   std::vector<StagedFile> files;
 };
 

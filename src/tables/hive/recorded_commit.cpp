@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/process_settings.h"
 #include "fs/file_steps.h"
+#include "fs/hadoop/trash.h"
 #include "fs/io_threads.h"
 
 namespace skep {
@@ -38,10 +39,12 @@ bool IsOverdue(const CommitRecords::Files& files, const CommitPlan& plan, Clock:
   return std::max(waited, AgeOf(files.plan ? *files.plan : *files.claim)) > patience;
 }
 
-void RemoveEach(std::span<const std::string> paths) {
+void RemoveEach(std::span<const std::string> paths, bool to_trash = false) {
   std::map<FileSystem*, std::vector<std::string>> by_storage;
   for (const std::string& path : paths) by_storage[&FileSystem::For(path)].push_back(path);
-  for (const auto& [file_system, own] : by_storage) file_system->RemoveFiles(own);
+  for (const auto& [file_system, own] : by_storage) {
+    to_trash ? TrashFiles(own) : file_system->RemoveFiles(own);
+  }
 }
 
 std::vector<std::string> PermitsOf(const CommitPlan& plan, std::string_view root) {
@@ -71,8 +74,9 @@ std::vector<std::string> Remaining(const CommitPlan& plan, std::span<const FileS
 }
 
 // Deletes the files, and the subfolders that this empties.
-void RemoveFromFolders(std::span<const std::string> paths, std::span<const std::string> folders) {
-  RemoveEach(paths);
+void RemoveFromFolders(std::span<const std::string> paths, std::span<const std::string> folders,
+                       bool to_trash) {
+  RemoveEach(paths, to_trash);
   const std::set<std::string_view> tops(folders.begin(), folders.end());
   std::set<std::string_view, std::greater<>> subfolders;  // the deepest first
   for (const std::string& path : paths) {
@@ -110,7 +114,7 @@ std::set<std::string> Tidy(const CommitRecords& records) {
     if (!outcome || !plan) continue;
     RemoveFromFolders(
         Remaining(*plan, outcome->stands ? plan->removed : plan->added, records.root()),
-        plan->folders);
+        plan->folders, /*to_trash=*/outcome->stands);
     if (outcome->stands || !is_guarded) Retire(records, number, *plan);
     for (const FileStatus& file : outcome->stands ? plan->removed : plan->added) {
       guarded.insert(file.path);
@@ -190,6 +194,7 @@ std::vector<RecordedCommit::Placement> RecordedCommit::Plan(std::span<const Fold
   for (size_t i = 0; i < changes.size(); ++i) {
     const FolderChange& change = changes[i];
     plan_.folders.push_back(change.folder);
+    skips_trash_ |= change.skips_trash;
     if (change.files.empty()) emptied_.push_back(change.folder);
     for (FileStatus& file : listings[i]) {
       if (file.path == change.folder) RefuseFileAsFolder(file.path);
@@ -274,7 +279,7 @@ std::string RecordedCommit::Finish() {
   try {
     std::vector<std::string> paths;
     for (const FileStatus& file : plan_.removed) paths.push_back(file.path);
-    RemoveFromFolders(paths, plan_.folders);
+    RemoveFromFolders(paths, plan_.folders, /*to_trash=*/!skips_trash_);
     Retire(records_, number_, plan_);
     if (marked_) Unmark();
     ForEachRequest(records_.root(), emptied_.size(),

@@ -10,6 +10,7 @@
 #include "formats/avro/table_schema.h"
 #include "formats/storage_classes.h"
 #include "fs/file_steps.h"
+#include "fs/hadoop/trash.h"
 #include "fs/io_threads.h"
 #include "tables/acid/folders.h"
 #include "tables/delta/delta_snapshot.h"
@@ -197,7 +198,9 @@ TableWrite::Target& TableWrite::TargetFor(const std::vector<std::string>& values
 
 TableWrite::Target& TableWrite::AddTarget(Partition partition) {
   Target& target = targets_[partition.values];
-  target.output.change = {.folder = partition.storage.location, .replace = Replaces()};
+  target.output.change = {.folder = partition.storage.location,
+                          .replace = Replaces(),
+                          .skips_trash = SkipsTrash(table_.parameters)};
   target.output.options = table_options_;
   if (partition.storage.serde_parameters != table_.storage.serde_parameters ||
       !std::ranges::all_of(partition.parameters,

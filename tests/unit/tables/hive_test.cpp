@@ -28,7 +28,9 @@ class Commits : public testing::Test {
 
   FolderChange Change(Staging& staging, std::string_view folder, bool replace,
                       std::string_view bytes) const {
-    return {JoinPath(root_, folder), replace, {{Put(staging.NewPath(root_), bytes), "000000_0"}}};
+    return {.folder = JoinPath(root_, folder),
+            .replace = replace,
+            .files = {{Put(staging.NewPath(root_), bytes), "000000_0"}}};
   }
 
   std::vector<std::string> Contents() const {

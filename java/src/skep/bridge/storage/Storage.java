@@ -146,6 +146,26 @@ public final class Storage implements Peer {
     });
   }
 
+  /** Takes a path. Replies with whether its file system has a trash. */
+  byte[] isTrashEnabled(byte[] request) {
+    return onPath(request, (client, path) -> {
+      Path real = unmounted(path);
+      return new Output().putBoolean(TrashFolder.isEnabled(clientOf(real), real)).bytes();
+    });
+  }
+
+  /** Takes a path, and the one under which to file it. Replies with whether the trash took it. */
+  byte[] moveToTrash(byte[] request) {
+    Input in = new Input(request);
+    Path path = new Path(in.getString());
+    Path origin = new Path(in.getString());
+    return Calls.attempt(() -> {
+      Path real = unmounted(path);
+      boolean taken = TrashFolder.take(clientOf(real), real, unmounted(origin));
+      return new Output().putBoolean(taken).bytes();
+    });
+  }
+
   @Override
   public void release() throws IOException {
     for (FileSystem client : clients.values()) {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/strings.h"
+
+// Deleting users' data as Hive does: into Hadoop's trash, where the site has turned that on. What
+// the trash cannot take is deleted for good, as is everything on other storage.
+namespace skep {
+
+// Whether a table's properties say that its files never go there.
+bool SkipsTrash(const Properties& table_parameters);
+
+// `origin` is the path that the tree had before it was set aside, and under which the trash has it.
+void TrashTree(std::string_view path, std::string_view origin);
+// The files are all in one file system.
+void TrashFiles(std::span<const std::string> paths);
+
+}  // namespace skep

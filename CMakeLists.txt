@@ -22,6 +22,7 @@ skep_folder(catalog LIBRARIES sqlite3 pq pugixml)
 skep_folder(formats DUCKDB LIBRARIES orc parquet arrow deflate z zstd duckdb_snappy lz4 bz2
             lzma roaring)
 skep_folder(tables DUCKDB)
+skep_folder(interchange DUCKDB)
 skep_folder(functions DUCKDB LIBRARIES hwy_contrib pugixml)
 # Without this GCC keeps the branches in pow's loop, and so cannot vectorize it.
 set_source_files_properties(src/functions/java/strict_powers.cpp
@@ -60,3 +61,4 @@ foreach(file IN LISTS process_tests)
 endforeach()
 
 include(cmake/install.cmake)
+include(cmake/python.cmake)

@@ -11,8 +11,9 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 BIN := $(SKEP_CACHE)/toolchain/bin
 NINJA := "$(BIN)/ninja" -C $(BUILD) -j $(JOBS)
 
-.PHONY: build run test faults conformance interop lint format install bench clean
+.PHONY: build run test faults conformance interop lint format install python package bench clean
 .PHONY: skep setup-build setup-tools setup-lint setup-postgres setup-clients setup-s3 setup-bench setup-interop
+.PHONY: setup-python setup-python-tests
 .NOTPARALLEL:
 
 build: $(BUILD)/build.ninja
@@ -27,7 +28,7 @@ run: skep
 	  --hivevar examples="$(CURDIR)/examples" -f examples/tour.sql
 	@echo "To go on from here: $(BUILD)/bin/skep --warehouse $(BUILD)/tour"
 
-test: $(BUILD)/build.ninja setup-tools setup-lint setup-postgres setup-clients setup-s3
+test: $(BUILD)/build.ninja setup-tools setup-lint setup-postgres setup-clients setup-s3 setup-python-tests
 	@$(NINJA) all unit_tests
 	@rm -f $(BUILD)/tests.xml
 	@"$(BIN)/ctest" --test-dir $(BUILD) -j $(JOBS) --timeout 300 --output-on-failure \
@@ -47,7 +48,7 @@ conformance: skep setup-tools
 interop: build setup-interop
 	@SKEP=$(BUILD)/bin/skep "$(SKEP_CACHE)/tools/bin/python" -m pytest tests/interop $(ARGS)
 
-lint: $(BUILD)/build.ninja setup-lint
+lint: $(BUILD)/build.ninja setup-lint setup-python
 	@$(NINJA) --quiet thrift_sources
 	@$(PYTHON) -m scripts.lint --build $(BUILD) --jobs $(JOBS) $(FILES)
 
@@ -56,6 +57,12 @@ format: setup-tools
 
 install: skep
 	@"$(BIN)/cmake" --install $(BUILD) --prefix "$(abspath $(patsubst ~/%,$(HOME)/%,$(PREFIX)))"
+
+python: $(BUILD)/build.ninja setup-python
+	@$(NINJA) python
+
+package: python
+	@"$(SKEP_CACHE)/tools/bin/python" -m scripts.package $(BUILD) dist
 
 bench: skep setup-bench $(if $(filter acid java metastore server,$(SUITE)),setup-interop) \
        $(if $(filter s3,$(SUITE)),setup-s3)
@@ -67,5 +74,6 @@ clean:
 $(BUILD)/build.ninja: CMakePresets.json | setup-build
 	@PATH="$(BIN):$$PATH" "$(BIN)/cmake" --preset $(PRESET) --log-level=WARNING
 
-setup-build setup-tools setup-lint setup-postgres setup-clients setup-s3 setup-bench setup-interop: setup-%:
+setup-build setup-tools setup-lint setup-postgres setup-clients setup-s3 setup-bench setup-interop \
+setup-python setup-python-tests: setup-%:
 	@$(PYTHON) -m scripts.setup $*

@@ -64,7 +64,7 @@ def main() -> int:
         parser.error("no such files")
     cpp = [path for path in files if path.suffix in (".cpp", ".h")]
     java = [path for path in files if path.suffix == ".java"]
-    python = [path for path in files if path.suffix == ".py"]
+    python = [path for path in files if path.suffix in (".py", ".pyi")]
     if arguments.format:
         outcomes = [
             _run("clang-format", ["-i"], cpp + java),

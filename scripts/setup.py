@@ -71,15 +71,33 @@ def provide_jars(name: str, pom: Path, maven: Path) -> None:
 
 def provide_peers(maven: Path) -> None:
     """The Python packages of the other engines, and the jars that Spark needs for Delta."""
-    tools = set_up_tools()
-    requirements = BENCH / "requirements.txt"
+    provide_virtual_environment("peers", BENCH / "requirements.txt")
+    provide_jars("spark-jars", BENCH / "pom.xml", maven)
 
-    def install_peers(folder: Path) -> None:
+
+def provide_virtual_environment(name: str, requirements: Path) -> None:
+    tools = set_up_tools()
+
+    def install(folder: Path) -> None:
         subprocess.run([tools / "bin" / "python", "-m", "venv", folder], check=True)
         conda.pip("install", "-r", requirements, python=folder / "bin" / "python")
 
-    cache.provide("peers", requirements.read_text().split(), install_peers)
-    provide_jars("spark-jars", BENCH / "pom.xml", maven)
+    cache.provide(name, requirements.read_text().split(), install)
+
+
+def set_up_python() -> None:
+    python = set_up_tools() / "bin" / "python"
+    requirements = cache.ROOT / "python" / "requirements.txt"
+    cache.provide(
+        "nanobind",
+        requirements.read_text().split(),
+        lambda folder: conda.pip("install", "--target", folder, "-r", requirements, python=python),
+    )
+
+
+def set_up_python_tests() -> None:
+    set_up_python()
+    provide_virtual_environment("python-tests", cache.ROOT / "tests/python/requirements.txt")
 
 
 def set_up_s3() -> None:
@@ -114,6 +132,8 @@ JOBS = {
     "postgres": set_up_postgres,
     "clients": set_up_clients,
     "s3": set_up_s3,
+    "python": set_up_python,
+    "python-tests": set_up_python_tests,
     "lint": set_up_lint,
     "bench": set_up_bench,
     "interop": set_up_interop,

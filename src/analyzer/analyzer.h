@@ -21,6 +21,9 @@ struct Macro {
   sql::ExpressionPtr body;
 };
 
+// Tables outside the catalog, which a name with no database finds first.
+using RegisteredTables = std::map<std::string, std::shared_ptr<const Snapshot>, std::less<>>;
+
 // What a statement can see of its session. The catalog must outlive the plan.
 struct Environment {
   Catalog& catalog;  // with the session's temporary tables laid over it
@@ -32,6 +35,7 @@ struct Environment {
   std::vector<std::string> files;  // from ADD FILE
   Access access;
   UserFunctions* user_functions = nullptr;
+  const RegisteredTables* registered = nullptr;
 };
 
 struct OutputColumn {
@@ -43,7 +47,7 @@ struct OutputColumn {
 struct AnalyzedQuery {
   plan::NodePtr plan;
   std::vector<OutputColumn> columns;
-  // The catalog's tables and views that it reads, as database.name.
+  // The catalog's tables and views that it reads, as database.name, and registered ones.
   std::vector<std::string> tables;
   // Where its own text names one of them with no database: ascending offsets in the statement.
   std::vector<uint32_t> unqualified_tables;

@@ -1,5 +1,6 @@
 #include "analyzer/literals.h"
 
+#include "sql/parameter.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
@@ -47,6 +48,7 @@ bool IsLiteral(const plan::Expression& value) { return value.IsConstant() && val
 
 plan::ExpressionPtr AnalyzeLiteral(const sql::Expression& literal, bool negated,
                                    const TimeZone& zone) {
+  if (const auto& given = literal.parameter) return plan::Constant(given->value, given->type);
   const std::string text = negated ? "-" + literal.text : literal.text;
   switch (literal.literal) {
     case LiteralKind::kNull:

@@ -48,6 +48,22 @@ std::optional<Source> FindWithQuery(Analysis& analysis, const std::string& name,
   return std::nullopt;
 }
 
+// What a view or a macro means does not depend on the session.
+std::optional<Source> FindRegistered(Analysis& analysis, const std::string& name,
+                                     const std::string& alias) {
+  const RegisteredTables* tables = analysis.environment.registered;
+  if (tables == nullptr || !analysis.expanding.empty() || !tables->contains(name))
+    return std::nullopt;
+  analysis.tables.insert(name);
+  return ScanSnapshot(analysis, tables->at(name), name, alias);
+}
+
+std::optional<Source> FindOutsideCatalog(Analysis& analysis, const std::string& name,
+                                         const std::string& alias) {
+  std::optional<Source> query = FindWithQuery(analysis, name, alias);
+  return query ? query : FindRegistered(analysis, name, alias);
+}
+
 Source ExpandView(Analysis& analysis, const Table& view, const std::string& alias) {
   RequireUsableView(view);
   const Expansion expansion(analysis, "view " + view.QualifiedName());
@@ -313,7 +329,7 @@ Source AnalyzeTable(Analysis& analysis, const sql::TableRelation& relation) {
                   });
     source = Confined(std::move(source), NormalizePath(name.path), analysis.environment.access);
   } else if (auto shared = name.database.empty() && !travels
-                               ? FindWithQuery(analysis, name.name, alias)
+                               ? FindOutsideCatalog(analysis, name.name, alias)
                                : std::nullopt) {
     source = std::move(*shared);
   } else {

@@ -1,8 +1,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <cstdlib>
-#include <filesystem>
 
 #include "cli/console.h"
 #include "cli/ingest.h"
@@ -10,6 +8,7 @@
 #include "cli/password.h"
 #include "cli/script_runner.h"
 #include "cli/shell.h"
+#include "common/installation.h"
 #include "common/version.h"
 #include "server/password_file.h"
 #include "server/server.h"
@@ -19,13 +18,6 @@ namespace {
 
 // What a shell reports for a program that a signal ended.
 constexpr int kSignalStatus = 128;
-
-// liborc reads the zone GMT from the system's database, which a minimal machine does not have.
-void ProvideTimeZoneFiles() {
-  if (std::filesystem::exists("/usr/share/zoneinfo/GMT")) return;
-  const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
-  setenv("TZDIR", (prefix / "share/skep/zoneinfo").c_str(), /*replace=*/0);
-}
 
 int Run(const Options& options, Console& console) {
   ProvideTimeZoneFiles();

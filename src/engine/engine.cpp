@@ -41,6 +41,20 @@ void Engine::Read(const plan::Node& plan, const Settings& settings, const RowHan
   });
 }
 
+void Engine::ReadVectors(const plan::Node& plan, const Settings& settings, ChunkWriter& writer) {
+  const auto row = ConstantRow(plan);
+  if (!row) {
+    return Execution(*runtime_, settings).Run(plan, [&](DataChunk& chunk) { writer.Write(chunk); });
+  }
+  DataChunk chunk;
+  for (size_t i = 0; i < row->size(); ++i) {
+    const Type& type = plan.columns[i].type;
+    SetConstant((*row)[i][0], type, 1, chunk.data.emplace_back(PhysicalType(type), 1));
+  }
+  chunk.SetChildCardinality(1);
+  writer.Write(chunk);
+}
+
 int64_t Engine::Write(const plan::Node& plan, const Settings& settings,
                       const WriterFactory& factory) {
   const auto pool = std::make_shared<WriterPool>(factory);

@@ -29,6 +29,8 @@ class Engine {
 
   // Streams the plan's rows, in order and on the calling thread.
   void Read(const plan::Node& plan, const Settings& settings, const RowHandler& handler);
+  // The same, as vectors. The writer is not closed.
+  void ReadVectors(const plan::Node& plan, const Settings& settings, ChunkWriter& writer);
 
   // Gives the plan's rows to writers, which it makes on demand (none for no rows, one for an
   // ordered plan, else at most one per thread) and closes. The factory is called under a lock.

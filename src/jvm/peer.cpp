@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "common/installation.h"
 #include "common/process_settings.h"
 #include "jvm/installation.h"
 #include "jvm/machine.h"
@@ -108,8 +109,7 @@ void RunShutdownHooks() try {
 }
 
 std::string BridgeJar() {
-  const auto prefix = std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
-  std::string jar = prefix / "share/skep/bridge.jar";
+  std::string jar = SharedFile("bridge.jar");
   if (!std::filesystem::exists(jar)) {
     throw Error(ErrorCode::kFileNotFound, "Skep's Java bridge {} is missing", jar)
         .Remedy("Install Skep with `make install`, which puts it there.");

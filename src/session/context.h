@@ -42,6 +42,7 @@ struct SessionState {
   bool served = false;
   std::map<std::string, Macro, std::less<>> macros;
   std::vector<std::string> files;
+  RegisteredTables registered;
   ScratchFolder scratch;  // for temporary tables
   std::unique_ptr<Catalog> catalog;
   std::shared_ptr<SessionFunctions> functions;  // its jars and Java functions

@@ -10,6 +10,7 @@
 #include "fs/file_system.h"
 #include "session/definitions.h"
 #include "session/ingest.h"
+#include "session/repeated_insert.h"
 #include "session/row_change.h"
 #include "session/session_functions.h"
 #include "session/statement_traits.h"
@@ -23,11 +24,12 @@
 namespace skep {
 namespace {
 
-sql::Statement Parse(std::string_view statement, const Settings& settings) {
+sql::Statement Parse(std::string_view statement, const Settings& settings,
+                     const sql::Parameters& parameters) {
   const bool standard =
       EqualsIgnoreCase(settings.GetString("hive.support.quoted.identifiers", "column"), "standard");
-  return sql::ParseStatement(statement,
-                             standard ? sql::DoubleQuotes::kName : sql::DoubleQuotes::kString);
+  return sql::ParseStatement(
+      statement, standard ? sql::DoubleQuotes::kName : sql::DoubleQuotes::kString, parameters);
 }
 
 void Run(const sql::QueryStatement& statement, Context& context) {
@@ -38,6 +40,9 @@ void Run(const sql::QueryStatement& statement, Context& context) {
     header.push_back({column.name, column.label, column.type});
   }
   context.sink.Begin(header, TimeZone::OfSession(context.settings));
+  if (ChunkWriter* vectors = context.sink.Vectors()) {
+    return context.session.engine.ReadVectors(*query.plan, context.settings, *vectors);
+  }
   context.session.engine.Read(
       *query.plan, context.settings,
       [&](std::span<const std::vector<Value>> columns) { context.sink.Rows(columns); });
@@ -183,26 +188,41 @@ void Session::Guard(const std::function<void()>& work) {
   }
 }
 
+void Session::RunParsed(const sql::Statement& parsed, ResultSink& sink) {
+  for (const auto& [key, value] : parsed.properties) state_->access.RequireProperty(key, value);
+  std::visit(
+      [&]<typename Node>(const Node& node) {
+        if constexpr (std::is_same_v<Node, sql::TransactionControl>) {
+          transactions_->Control(node, sink);
+        } else {
+          transactions_->Run(parsed, sink, [&](Context& context) {
+            try {
+              Run(node, context);
+            } catch (const NoMoreRowsWanted&) {
+              // Rows are the last thing that a statement makes, so its work is done.
+            }
+          });
+        }
+      },
+      parsed.node);
+}
+
 void Session::Execute(std::string_view statement, ResultSink& sink, const Properties& overlay) {
+  const sql::Parameters none;
+  Execute(statement, {&none, 1}, sink, overlay);
+}
+
+void Session::Execute(std::string_view statement, std::span<const sql::Parameters> runs,
+                      ResultSink& sink, const Properties& overlay) {
   Guard([&] {
     const SettingsOverlay overlaid(overlay, *state_);
-    const sql::Statement parsed = Parse(statement, state_->settings);
-    for (const auto& [key, value] : parsed.properties) state_->access.RequireProperty(key, value);
-    std::visit(
-        [&]<typename Node>(const Node& node) {
-          if constexpr (std::is_same_v<Node, sql::TransactionControl>) {
-            transactions_->Control(node, sink);
-          } else {
-            transactions_->Run(parsed, sink, [&](Context& context) {
-              try {
-                Run(node, context);
-              } catch (const NoMoreRowsWanted&) {
-                // Rows are the last thing that a statement makes, so its work is done.
-              }
-            });
-          }
-        },
-        parsed.node);
+    std::vector<sql::Statement> parsed;
+    for (const sql::Parameters& parameters : runs) {
+      state_->engine.ThrowIfCancelled();
+      parsed.push_back(Parse(statement, state_->settings, parameters));
+    }
+    if (auto whole = parsed.size() > 1 ? AsOneInsert(parsed) : std::nullopt) parsed = {*whole};
+    for (const sql::Statement& one : parsed) RunParsed(one, sink);
     if (const auto& field = state_->engine.UnparsedField()) sink.Warn(*field);
   });
 }
@@ -211,8 +231,9 @@ void Session::Define(const std::function<void(Context&)>& work, ResultSink& sink
   Guard([&] { transactions_->Run({.node = sql::DropTable{}}, sink, work); });
 }
 
-StatementTraits Session::TraitsOf(std::string_view statement) const {
-  return skep::TraitsOf(Parse(statement, state_->settings));
+StatementTraits Session::TraitsOf(std::string_view statement,
+                                  const sql::Parameters& parameters) const {
+  return skep::TraitsOf(Parse(statement, state_->settings, parameters));
 }
 
 void Session::Set(std::string_view key, const std::string& value) { Assign(key, value, *state_); }
@@ -220,6 +241,11 @@ void Session::Set(std::string_view key, const std::string& value) { Assign(key, 
 void Session::Use(std::string_view database) {
   IgnoredResult nothing;
   Execute("USE " + sql::QuoteIdentifier(database), nothing);
+}
+
+void Session::Register(std::string_view name, std::shared_ptr<const Snapshot> rows) {
+  state_->registered.erase(ToLower(name));
+  if (rows) state_->registered.emplace(ToLower(name), std::move(rows));
 }
 
 bool Session::InTransaction() const { return transactions_->in_block(); }

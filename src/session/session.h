@@ -11,8 +11,10 @@
 #include "common/error.h"
 #include "common/settings.h"
 #include "fs/access.h"
+#include "sql/parameter.h"
 #include "types/time_zone.h"
 #include "types/value.h"
+#include "vector/chunk_writer.h"
 
 namespace skep {
 
@@ -30,12 +32,15 @@ class ResultSink {
   virtual void Begin(std::span<const ResultColumn> columns, const TimeZone& zone) = 0;
   // One vector of values per column, all of one length.
   virtual void Rows(std::span<const std::vector<Value>> columns) = 0;
+  // Asked after Begin. A query gives its rows to this writer instead, if there is one, and does not
+  // close it. Other statements still call Rows.
+  virtual ChunkWriter* Vectors() { return nullptr; }
   virtual void Warn(std::string_view message) = 0;
   // How many rows an INSERT, UPDATE, DELETE or MERGE has written or removed, if it succeeds.
   virtual void Changed(int64_t /*rows*/) {}
 };
 
-// ResultSink::Rows may throw this to end a query early, which is no failure.
+// What takes a result's rows may throw this to end a query early, which is no failure.
 struct NoMoreRowsWanted {};
 
 // What can be told of a statement without running it.
@@ -43,6 +48,7 @@ struct StatementTraits {
   bool returns_rows = false;
   bool reads_data = false;  // rather than only the catalog and the session
   bool all_or_nothing = true;
+  bool changes_rows = false;  // INSERT, UPDATE, DELETE, MERGE or TRUNCATE
 };
 
 class IgnoredResult : public ResultSink {
@@ -81,8 +87,12 @@ struct IngestBatch {
 class Catalog;
 struct Context;
 struct SessionState;
+class Snapshot;
 struct Table;
 class TransactionScope;
+namespace sql {
+struct Statement;
+}
 
 // The public API: one user's connection to a warehouse. One statement runs at a time.
 class Session {
@@ -97,11 +107,18 @@ class Session {
   // Runs one statement, already substituted. Throws only Error, with positions in `statement`.
   // `overlay` holds settings for this statement alone.
   void Execute(std::string_view statement, ResultSink& sink, const Properties& overlay = {});
+  // Runs it once for each set of values for its ? marks. An INSERT of VALUES runs only once, with
+  // all the rows.
+  void Execute(std::string_view statement, std::span<const sql::Parameters> runs, ResultSink& sink,
+               const Properties& overlay = {});
   // Throws for a syntax error.
-  StatementTraits TraitsOf(std::string_view statement) const;
+  StatementTraits TraitsOf(std::string_view statement,
+                           const sql::Parameters& parameters = {}) const;
   // As SET and USE do.
   void Set(std::string_view key, const std::string& value);
   void Use(std::string_view database);
+  // Lets queries read `rows` under a name, before any table of the catalog. Null frees the name.
+  void Register(std::string_view name, std::shared_ptr<const Snapshot> rows);
 
   // Runs `work` as a statement of DDL is run, for a caller that has objects in place of text.
   void Define(const std::function<void(Context&)>& work, ResultSink& sink);
@@ -138,6 +155,7 @@ class Session {
  private:
   // Starts a statement's work, and makes all its failures Errors that end the open transaction.
   void Guard(const std::function<void()>& work);
+  void RunParsed(const sql::Statement& parsed, ResultSink& sink);
 
   std::unique_ptr<SessionState> state_;
   std::unique_ptr<TransactionScope> transactions_;

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/resources.h"
+#include "interchange/arrow_types.h"
 #include "types/time_zone.h"
 
 namespace skep {
@@ -32,6 +33,9 @@ void IsLocalFolder(std::string_view key, const Settings& settings) {
 
 constexpr std::pair<std::string_view, Check> kChecks[] = {
     {"hive.local.time.zone", [](auto, const auto& settings) { TimeZone::OfSession(settings); }},
+    {"skep.arrow.allow.truncation", IsBoolean},
+    {"skep.arrow.text.as.binary", IsBoolean},
+    {"skep.arrow.time.unit", [](auto, const auto& settings) { ArrowOptions::Of(settings); }},
     {"skep.avro.allow.truncation", IsBoolean},
     {"skep.cache.size", IsSize},
     {"skep.conflict.retries", IsCount},

@@ -44,7 +44,8 @@ StatementTraits TraitsOf(const sql::Statement& statement) {
           IsAnyOf<QueryStatement, Explain, Insert, RowChange, LoadData, Export, Import,
                   CreateMaterializedView, AlterMaterializedView, AnalyzeTable, Compact, Optimize>(
               statement.node),
-      .all_or_nothing = insert == nullptr || insert->branches.size() == 1};
+      .all_or_nothing = insert == nullptr || insert->branches.size() == 1,
+      .changes_rows = IsAnyOf<Insert, RowChange, Truncate>(statement.node)};
 }
 
 bool ChangesNoTable(const sql::Statement& statement) {

@@ -69,7 +69,8 @@ Context TransactionScope::ContextFor(Transaction& transaction, ResultSink& sink)
                           .macros = &session_.macros,
                           .files = session_.files,
                           .access = session_.access,
-                          .user_functions = session_.functions.get()},
+                          .user_functions = session_.functions.get(),
+                          .registered = &session_.registered},
           .sink = sink};
 }
 

@@ -23,7 +23,7 @@ void SetDefinition(const std::string& text, const AnalyzedQuery& query, Table& v
     }
     const size_t dot = source.find('.');
     const auto table = context.catalog.FindTable(source.substr(0, dot), source.substr(dot + 1));
-    if (table && table->temporary) {
+    if (context.session.registered.contains(source) || (table && table->temporary)) {
       throw Error(ErrorCode::kSemantic, "A view cannot read the temporary table {}", source);
     }
   }

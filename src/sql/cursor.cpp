@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "common/strings.h"
+#include "sql/parameter.h"
 #include "sql/parse.h"
 
 namespace skep::sql {
@@ -20,6 +21,24 @@ std::string NearestKeyword(const Token& token, std::span<const std::string_view>
 }
 
 }  // namespace
+
+Cursor::Cursor(std::string_view text, DoubleQuotes quotes, std::span<const Parameter> parameters)
+    : text_(text), tokens_(Tokenize(text, quotes)) {
+  size_t bound = 0;
+  for (Token& token : tokens_) {
+    if (token.key != "?") continue;
+    if (bound == parameters.size()) {
+      throw Error(ErrorCode::kSyntax, "No value was given for parameter {}", bound + 1)
+          .At(token.position);
+    }
+    token.parameter = std::make_shared<Parameter>(parameters[bound++]);
+  }
+  if (bound < parameters.size()) {
+    throw Error(ErrorCode::kSyntax, "The statement has {} parameters, but {} values were given",
+                bound, parameters.size())
+        .Remedy("A parameter is written ?, outside quotes.");
+  }
+}
 
 const Token& Cursor::Peek(size_t ahead) const {
   return tokens_[std::min(index_ + ahead, tokens_.size() - 1)];
@@ -91,6 +110,10 @@ Identifier Cursor::FieldName() {
 }
 
 std::string Cursor::String() {
+  if (const auto& given = Peek().parameter;
+      given && given->type.IsText() && !given->value.IsNull()) {
+    return Next().parameter->value.bytes();
+  }
   if (!AtString()) Fail("a string in quotes");
   std::string text;
   while (AtString()) text += Next().text;
@@ -99,6 +122,10 @@ std::string Cursor::String() {
 
 int64_t Cursor::Integer() {
   const Token& token = Peek();
+  if (const auto& given = token.parameter;
+      given && given->type.IsInteger() && !given->value.IsNull() && given->value.integer() >= 0) {
+    return Next().parameter->value.integer();
+  }
   if (token.kind != TokenKind::kNumber || token.number != LiteralKind::kInteger) {
     Fail("a whole number");
   }
@@ -117,6 +144,10 @@ std::string Cursor::TextSince(SourcePosition start) const {
   std::string text;
   size_t copied = start.offset;
   for (const Token& token : std::span(tokens_).subspan(first, index_ - first)) {
+    if (token.parameter) {
+      throw Error(ErrorCode::kSemantic, "A definition that is kept as text cannot have parameters")
+          .At(token.position);
+    }
     if (token.kind != TokenKind::kQuotedName) continue;
     text.append(text_.substr(copied, token.position.offset - copied));
     text.append(QuoteIdentifier(token.text));

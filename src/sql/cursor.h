@@ -13,8 +13,7 @@ namespace skep::sql {
 // spaces, such as "IF NOT EXISTS" or ", LATERAL", and must outlive the cursor.
 class Cursor {
  public:
-  Cursor(std::string_view text, DoubleQuotes quotes)
-      : text_(text), tokens_(Tokenize(text, quotes)) {}
+  Cursor(std::string_view text, DoubleQuotes quotes, std::span<const Parameter> parameters = {});
 
   // Past the end, this is the end token.
   const Token& Peek(size_t ahead = 0) const;
@@ -35,7 +34,7 @@ class Cursor {
   Identifier Name();
   // After a point, where a reserved word is a name too.
   Identifier FieldName();
-  // Joins adjacent literals.
+  // These two also take a parameter of their type. The first joins adjacent literals.
   std::string String();
   int64_t Integer();
 

@@ -12,6 +12,7 @@
 namespace skep::sql {
 
 struct Expression;
+struct Parameter;
 struct Query;
 using ExpressionPtr = std::shared_ptr<const Expression>;
 using QueryPtr = std::shared_ptr<const Query>;
@@ -70,7 +71,7 @@ enum class LiteralKind {
 };
 
 enum class ExpressionKind {
-  kLiteral,  // `literal`, `text`
+  kLiteral,  // `literal`, `text`; or `parameter`, for a ?
   kName,     // `name`; `text` is its spelling, `quoted` if in back quotes (a column regex, maybe)
   kField,    // children[0].name, with `text` and `quoted` too; t.c is kField over kName
   kStar,     // `*`, or `name`.* (for db.t.*, `text` is the database)
@@ -124,6 +125,7 @@ struct Expression {
   bool quoted = false;
   std::optional<Type> type;
   QueryPtr subquery;
+  std::shared_ptr<const Parameter> parameter;
 
   // For calls only.
   bool distinct = false;                 // f(DISTINCT ...)

@@ -247,7 +247,7 @@ class Lexer {
       Fail(fmt::format("The variable {}}} is not set",
                        rest().substr(0, rest().find_first_of("}\n"))));
     }
-    if (std::string_view("()[],.:;+-*/%&|^~=<>$").find(CharAt(0)) == std::string_view::npos) {
+    if (std::string_view("()[],.:;+-*/%&|^~=<>$?").find(CharAt(0)) == std::string_view::npos) {
       Fail("This character has no meaning outside quotes");
     }
     token.text = Take(1);

@@ -21,6 +21,8 @@ struct Token {
   std::string text;
   // What the grammar matches: a word in upper case, or a symbol's usual spelling. Otherwise empty.
   std::string key;
+  // For a ?.
+  std::shared_ptr<const Parameter> parameter;
 };
 
 // Drops comments, hints among them. The last token is a kEnd.

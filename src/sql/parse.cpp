@@ -3,6 +3,7 @@
 
 #include "sql/command.h"
 #include "sql/grammar.h"
+#include "sql/parameter.h"
 
 namespace skep::sql {
 namespace {
@@ -170,8 +171,9 @@ Statement ReadStatement(Cursor& in) {
 
 template <typename Result>
 Result ReadWhole(std::string_view text, Result (*read)(Cursor&),
-                 DoubleQuotes quotes = DoubleQuotes::kString) {
-  Cursor in(text, quotes);
+                 DoubleQuotes quotes = DoubleQuotes::kString,
+                 std::span<const Parameter> parameters = {}) {
+  Cursor in(text, quotes, parameters);
   Result result = read(in);
   in.ExpectEnd();
   return result;
@@ -179,14 +181,18 @@ Result ReadWhole(std::string_view text, Result (*read)(Cursor&),
 
 }  // namespace
 
-Statement ParseStatement(std::string_view text, DoubleQuotes quotes) {
-  if (auto command = ParseCommand(text)) return *std::move(command);
+Statement ParseStatement(std::string_view text, DoubleQuotes quotes,
+                         std::span<const Parameter> parameters) {
+  if (auto command = ParseCommand(text)) {
+    if (parameters.empty()) return *std::move(command);
+    throw Error(ErrorCode::kSyntax, "A command such as SET takes no parameters");
+  }
   const auto read = [](Cursor& in) {
     Statement statement = ReadStatement(in);
     statement.properties = std::move(in.properties_read);
     return statement;
   };
-  return ReadWhole(text, +read, quotes);
+  return ReadWhole(text, +read, quotes, parameters);
 }
 
 QueryPtr ParseQuery(std::string_view text) { return ReadWhole(text, ReadQuery); }

@@ -2,6 +2,7 @@
 // a syntax error, or kUnsupported for HiveQL that Skep knows and cannot run.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,8 +17,9 @@ inline constexpr int kMaxNesting = 400;
 // kString.
 enum class DoubleQuotes : uint8_t { kString, kName };
 
-// One statement, whose variables have been substituted.
-Statement ParseStatement(std::string_view text, DoubleQuotes quotes = DoubleQuotes::kString);
+// One statement, whose variables have been substituted, and a parameter for each ? in it.
+Statement ParseStatement(std::string_view text, DoubleQuotes quotes = DoubleQuotes::kString,
+                         std::span<const Parameter> parameters = {});
 
 QueryPtr ParseQuery(std::string_view text);
 TableName ParseTableName(std::string_view text);

@@ -43,7 +43,7 @@ BucketSpec::SortColumn ReadSortColumn(Cursor& in) {
 std::string ReadSkewedValue(Cursor& in) {
   const std::string sign = in.Accept("-") ? "-" : "";
   const ExpressionPtr value = ReadPrimary(in);
-  if (value->kind != ExpressionKind::kLiteral) {
+  if (value->kind != ExpressionKind::kLiteral || value->parameter) {
     throw Error(ErrorCode::kSyntax, "A skewed value must be a literal").At(value->position);
   }
   return sign + value->text;

@@ -270,6 +270,7 @@ ExpressionPtr ReadPrimary(Cursor& in) {
   if (token.kind == TokenKind::kNumber || token.kind == TokenKind::kString) {
     return MaybeInterval(in, ReadNumberOrString(in));
   }
+  if (token.parameter) return Finish(in, {.position = position, .parameter = in.Next().parameter});
   if (in.At("(")) return ReadParentheses(in);
   if (in.At("CASE")) return ReadCase(in);
   if (in.Accept("*")) return Finish(in, {.kind = ExpressionKind::kStar, .position = position});

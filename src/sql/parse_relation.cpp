@@ -215,7 +215,7 @@ std::optional<Identifier> AcceptAlias(Cursor& in) {
   if (in.Accept("AS")) return in.Name();
   const bool starts_clause =
       in.At("BY", 1) || in.AtAny({"QUALIFY", "ANTI JOIN"}) || AtScript(in) ||
-      (in.AtAny({"LIMIT", "OFFSET"}) && in.Peek(1).kind == TokenKind::kNumber);
+      (in.AtAny({"LIMIT", "OFFSET"}) && (in.Peek(1).kind == TokenKind::kNumber || in.At("?", 1)));
   if (!in.AtName() || starts_clause) return std::nullopt;
   return in.Name();
 }

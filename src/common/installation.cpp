@@ -1,0 +1,33 @@
+#include "common/installation.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace skep {
+namespace {
+
+std::filesystem::path Prefix() {
+  Dl_info ignored{};
+  link_map* holder = nullptr;
+  dladdr1(reinterpret_cast<void*>(&Prefix), &ignored, reinterpret_cast<void**>(&holder),
+          RTLD_DL_LINKMAP);
+  // The program itself has no name there.
+  if (holder != nullptr && holder->l_name[0] != '\0') {
+    return std::filesystem::absolute(holder->l_name).parent_path();
+  }
+  return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+}
+
+}  // namespace
+
+std::string SharedFile(std::string_view name) { return Prefix() / "share/skep" / name; }
+
+void ProvideTimeZoneFiles() {
+  if (std::filesystem::exists("/usr/share/zoneinfo/GMT")) return;
+  setenv("TZDIR", SharedFile("zoneinfo").c_str(), /*replace=*/0);
+}
+
+}  // namespace skep

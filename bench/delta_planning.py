@@ -2,8 +2,8 @@
 
 Each engine gets a new process for each round, and has started before the clock does. The first
 query reads the log; the third asks for the same file of a table that the engine may remember.
-The times of Skep and of DuckDB's
-delta extension cover reading the file too, and that of delta-rs only choosing it.
+The times of Skep and of DuckDB's delta extension cover reading the file too, and those of delta-rs
+only choosing it.
 """
 
 import argparse
@@ -23,8 +23,9 @@ from deltalake import DeltaTable
 from bench import engines, timing
 from scripts import cache
 
-# The extension is not on PyPI for the DuckDB that the other benchmarks use.
-DUCKDB_DELTA = ["duckdb==1.5.5", "duckdb-extension-delta==1.5.5"]
+# The extension is not on PyPI for the DuckDB that the other benchmarks use. The goal of 20 times
+# delta-rs was set against 1.5.
+EARLIER_PEERS = ["duckdb==1.5.5", "duckdb-extension-delta==1.5.5", "deltalake==1.5.0"]
 COLUMNS = {"id": "long", "name": "string", "amount": "double", "code": "integer", "day": "integer"}
 ROWS_PER_FILE = 1000
 DAYS = 365
@@ -94,9 +95,9 @@ def write_table(commits: int, files: int, checkpoint: bool, root: Path) -> None:
     duckdb.sql(f"SELECT {WANTED_ID}::BIGINT AS id").write_parquet(str(data))
 
 
-def install_duckdb_delta(folder: Path) -> None:
+def install_earlier_peers(folder: Path) -> None:
     subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-    subprocess.run([folder / "bin" / "pip", "install", "-q", *DUCKDB_DELTA], check=True)
+    subprocess.run([folder / "bin" / "pip", "install", "-q", *EARLIER_PEERS], check=True)
 
 
 def seconds_of(work: Callable[[], bool]) -> float:
@@ -132,10 +133,12 @@ def time_delta_rs(_options: argparse.Namespace, root: Path, condition: str) -> l
     return timing.in_new_process(plan_with_delta_rs, root, condition)
 
 
-def time_duckdb(options: argparse.Namespace, root: Path, condition: str) -> list[float]:
-    python = cache.provide("duckdb-delta", DUCKDB_DELTA, install_duckdb_delta) / "bin" / "python"
-    arguments = [str(root), condition, str(WANTED_ID), str(options.threads)]
-    output = subprocess.check_output([python, "-m", "bench.duckdb_delta", *arguments], text=True)
+def time_earlier(
+    engine: str, options: argparse.Namespace, root: Path, condition: str
+) -> list[float]:
+    python = cache.provide("earlier-peers", EARLIER_PEERS, install_earlier_peers) / "bin" / "python"
+    arguments = [engine, str(root), condition, str(WANTED_ID), str(options.threads)]
+    output = subprocess.check_output([python, "-m", "bench.earlier_peers", *arguments], text=True)
     return [float(seconds) for seconds in output.split()]
 
 
@@ -154,7 +157,12 @@ def peak_megabytes(options: argparse.Namespace, root: Path, condition: str) -> f
     return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
 
 
-ENGINES = {"skep": time_skep, "delta-rs": time_delta_rs, "duckdb": time_duckdb}
+ENGINES: dict[str, Callable[[argparse.Namespace, Path, str], list[float]]] = {
+    "skep": time_skep,
+    "rs-1.8": time_delta_rs,
+    "rs-1.5": partial(time_earlier, "delta-rs"),
+    "duckdb": partial(time_earlier, "duckdb"),
+}
 
 
 def main() -> int:
@@ -175,7 +183,7 @@ def main() -> int:
                 first, _, third = map(min, zip(*rounds, strict=True))
                 result.seconds.update(zip(labels[-2:], (first, third), strict=True))
     print(f"Skep's process peaks at {peak:.0f} MB.")
-    pairs = [("skep", "delta-rs"), ("skep", "duckdb")]
+    pairs = [("skep", peer) for peer in ENGINES if peer != "skep"]
     return timing.report("Planning on Delta logs", options, labels, results, pairs)
 
 

@@ -253,7 +253,7 @@ def test_a_stalled_writer_is_aborted_and_its_late_file_never_counts(lake):
     assert sum(not key.startswith(".") for key in lake.keys("t")) == 2
 
 
-def test_the_documented_oss_example_runs(lake):
+def test_an_external_delta_table_on_oss(lake):
     lake.rows(
         "CREATE TABLE delta_orders STORED AS DELTA AS SELECT CAST(1 AS BIGINT) AS order_id,"
         " 'PAID' AS order_status, CAST(120 AS DECIMAL(18,2)) AS total_price"

@@ -135,9 +135,12 @@ void FileChanges::Transact(const Context& context, const std::function<void(File
     throw;
   }
   files.lock_.reset();
+  const auto warn = [&](const std::string& warning) {
+    if (!warning.empty()) context.sink.Warn(warning);
+  };
   try {
-    for (const SetAside& folder : files.discarded_) folder.Remove();
-    for (const FileTree& tree : files.left_) tree.Remove();
+    for (const SetAside& folder : files.discarded_) warn(folder.Remove());
+    for (const FileTree& tree : files.left_) warn(tree.Remove());
     for (const auto& [path, top] : files.to_prune_) RemoveEmptyFolders(path, top);
   } catch (const Error& error) {
     context.sink.Warn(fmt::format("Some files were left behind. {}", error.what()));
@@ -164,13 +167,17 @@ void FileChanges::CreateFolder(const std::string& path) {
   created_.push_back(path);
 }
 
-void FileChanges::FileTree::Remove() const {
-  to_trash ? TrashFiles(files) : FileSystem::For(folder).RemoveFiles(files);
+std::string FileChanges::FileTree::Remove() const {
+  std::string warning = to_trash ? TrashFiles(files) : "";
+  if (!to_trash) FileSystem::For(folder).RemoveFiles(files);
   RemoveEmptyTree(folder);
+  return warning;
 }
 
-void FileChanges::SetAside::Remove() const {
-  to_trash ? TrashTree(path, origin) : FileSystem::For(path).Remove(path);
+std::string FileChanges::SetAside::Remove() const {
+  if (to_trash) return TrashTree(path, origin);
+  FileSystem::For(path).Remove(path);
+  return {};
 }
 
 void FileChanges::Copy(const std::string& from, const std::string& to) {

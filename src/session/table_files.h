@@ -57,7 +57,8 @@ class FileChanges {
     std::vector<std::string> files;
     bool to_trash = false;
 
-    void Remove() const;
+    // Returns a warning, if there is one.
+    std::string Remove() const;
   };
   // A folder that has been given a hidden name.
   struct SetAside {
@@ -65,7 +66,7 @@ class FileChanges {
     std::string origin;
     bool to_trash = false;
 
-    void Remove() const;
+    std::string Remove() const;
   };
 
   explicit FileChanges(const Context& context) : context_(context) {}

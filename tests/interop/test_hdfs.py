@@ -43,7 +43,7 @@ def test_a_jar_and_tables_on_the_default_file_system(tmp_path, cluster, udf_jar)
     cluster.run("-mkdir", "-p", "/udfs", "/staging")
     cluster.run("-put", udf_jar, "/udfs/geo-udf.jar")
     cluster.run("-put", tmp_path / "sales.csv", "/staging")
-    delta = "hdfs:///warehouse/tablespace/external/hive/my_delta_table"
+    delta = "hdfs:///warehouse/fares"
     statements = [
         f"CREATE TABLE w STORED AS DELTA LOCATION '{delta}' AS SELECT 1L AS ts, 10.5D AS fare",
         "CREATE EXTERNAL TABLE deltaTableTest (ts BIGINT, fare DOUBLE)"
@@ -134,6 +134,38 @@ def test_the_trash(tmp_path, cluster):
     assert sorted(cluster.run("-cat", f"{trash}/*/p=1/0*")) == kept
     assert cluster.run("-cat", f"{trash}/dropped/p=1/0*") == ["dropped"]
     assert cluster.run("-cat", "/bin/*/p=1/0*") == ["new"]
+
+
+def test_the_trash_has_a_file_where_it_needs_a_folder(tmp_path, cluster):
+    cluster.run("-mkdir", "/blocked")
+    cluster.run("-touchz", "/blocked/sales")
+    statements = [
+        "SET fs.trash.interval=1h",
+        "INSERT OVERWRITE DIRECTORY 'hdfs:///blocked' SELECT 1",
+        "CREATE TABLE s PARTITIONED BY (p, q) LOCATION 'hdfs:///blocked/sales'"
+        " AS SELECT 42 n, 1 p, 2 q",
+        "ALTER TABLE s DROP PARTITION (p=1)",
+    ]
+    rows(tmp_path, statements, cluster.environment())
+    assert cluster.run("-cat", "/user/*/.Trash/Current/blocked/sales?*/p=1/q=2/0*") == ["42"]
+
+
+def test_a_user_without_a_trash_is_warned(tmp_path, cluster):
+    cluster.run("-mkdir", "/open")
+    cluster.run("-chmod", "777", "/open")
+    script = (
+        "SET fs.trash.interval=60; CREATE TABLE t LOCATION 'hdfs:///open/t' AS SELECT 1 n;"
+        " INSERT OVERWRITE TABLE t SELECT 2; DROP TABLE t"
+    )
+    result = subprocess.run(
+        [SKEP, "--warehouse", tmp_path, "-e", script],
+        env=cluster.environment() | {"HADOOP_USER_NAME": "homeless"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert result.stderr.count("was deleted for good") == 2
+    assert "Permission denied" in result.stderr
 
 
 def test_errors_name_their_cause(tmp_path, cluster):

@@ -216,10 +216,9 @@ bool IsTrashEnabled(std::string_view path) {
   return CallOn(path, "isTrashEnabled", "look up the trash for").Get<bool>();
 }
 
-bool MoveToTrash(std::string_view path, std::string_view origin) {
-  return Attempt("move to the trash", path, [&] {
-    return Client().Call("moveToTrash", PathRequest(path).PutText(origin).bytes()).Get<bool>();
-  });
+void MoveToTrash(std::string_view path, std::string_view origin) {
+  Attempt("move to the trash", path,
+          [&] { Client().Call("moveToTrash", PathRequest(path).PutText(origin).bytes()); });
 }
 
 std::string DefaultRoot(std::string_view scheme) {

@@ -11,9 +11,9 @@ namespace skep {
 // reaches storage starts Java. It has neither links nor locks.
 FileSystem& HadoopFileSystem();
 
-// For trash.h. The second returns false, having changed nothing, if the trash cannot take it.
+// For trash.h.
 bool IsTrashEnabled(std::string_view path);
-bool MoveToTrash(std::string_view path, std::string_view origin);
+void MoveToTrash(std::string_view path, std::string_view origin);
 
 // For hdfs:///path: "hdfs://" and the authority of fs.defaultFS, which Hive too would record.
 // Throws if the default is not of this scheme.

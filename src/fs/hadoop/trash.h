@@ -13,9 +13,10 @@ namespace skep {
 // Whether a table's properties say that its files never go there.
 bool SkipsTrash(const Properties& table_parameters);
 
-// `origin` is the path that the tree had before it was set aside, and under which the trash has it.
-void TrashTree(std::string_view path, std::string_view origin);
+// These two return a warning if the trash could not take something. `origin` is the path that the
+// tree had before it was set aside, and under which the trash has it.
+std::string TrashTree(std::string_view path, std::string_view origin);
 // The files are all in one file system.
-void TrashFiles(std::span<const std::string> paths);
+std::string TrashFiles(std::span<const std::string> paths);
 
 }  // namespace skep

@@ -111,6 +111,10 @@ std::optional<CommitPlan> CommitRecords::ReadPlan(int64_t number) const {
       plan.table = in.Take();
       continue;
     }
+    if (kind == "purge") {
+      plan.skips_trash = true;
+      continue;
+    }
     if (kind == "folder") {
       plan.folders.push_back(in.TakePath());
       continue;
@@ -128,6 +132,7 @@ std::optional<CommitPlan> CommitRecords::ReadPlan(int64_t number) const {
 bool CommitRecords::PutPlan(int64_t number, const CommitPlan& plan) const {
   RecordWriter out(root_);
   out.Add(plan.permit);
+  if (plan.skips_trash) out.Add("purge");
   if (!plan.table.empty()) {
     out.Add("table");
     out.Add(plan.table);

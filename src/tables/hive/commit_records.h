@@ -33,6 +33,7 @@ struct CommitPlan {
   std::vector<FileStatus> removed;
   // A plan comes with the table, so it reaches outside it only into folders that have this file.
   std::string permit;
+  bool skips_trash = false;
 };
 
 struct CommitOutcome {

@@ -39,12 +39,21 @@ bool IsOverdue(const CommitRecords::Files& files, const CommitPlan& plan, Clock:
   return std::max(waited, AgeOf(files.plan ? *files.plan : *files.claim)) > patience;
 }
 
-void RemoveEach(std::span<const std::string> paths, bool to_trash = false) {
+std::map<FileSystem*, std::vector<std::string>> ByStorage(std::span<const std::string> paths) {
   std::map<FileSystem*, std::vector<std::string>> by_storage;
   for (const std::string& path : paths) by_storage[&FileSystem::For(path)].push_back(path);
-  for (const auto& [file_system, own] : by_storage) {
-    to_trash ? TrashFiles(own) : file_system->RemoveFiles(own);
-  }
+  return by_storage;
+}
+
+void RemoveEach(std::span<const std::string> paths) {
+  for (const auto& [file_system, own] : ByStorage(paths)) file_system->RemoveFiles(own);
+}
+
+// Returns a warning, if there is one.
+std::string TrashEach(std::span<const std::string> paths) {
+  std::string warning;
+  for (const auto& [file_system, own] : ByStorage(paths)) warning += TrashFiles(own);
+  return warning;
 }
 
 std::vector<std::string> PermitsOf(const CommitPlan& plan, std::string_view root) {
@@ -73,10 +82,11 @@ std::vector<std::string> Remaining(const CommitPlan& plan, std::span<const FileS
   return paths;
 }
 
-// Deletes the files, and the subfolders that this empties.
-void RemoveFromFolders(std::span<const std::string> paths, std::span<const std::string> folders,
-                       bool to_trash) {
-  RemoveEach(paths, to_trash);
+// Deletes the files, and the subfolders that this empties. Returns a warning, if there is one.
+std::string RemoveFromFolders(std::span<const std::string> paths,
+                              std::span<const std::string> folders, bool to_trash) {
+  std::string warning = to_trash ? TrashEach(paths) : "";
+  if (!to_trash) RemoveEach(paths);
   const std::set<std::string_view> tops(folders.begin(), folders.end());
   std::set<std::string_view, std::greater<>> subfolders;  // the deepest first
   for (const std::string& path : paths) {
@@ -88,6 +98,7 @@ void RemoveFromFolders(std::span<const std::string> paths, std::span<const std::
     if (tops.contains(folder)) subfolders.insert(above.begin(), above.end());
   }
   for (const std::string_view folder : subfolders) FileSystem::For(folder).RemoveIfEmpty(folder);
+  return warning;
 }
 
 // Leaves only the outcome.
@@ -114,7 +125,7 @@ std::set<std::string> Tidy(const CommitRecords& records) {
     if (!outcome || !plan) continue;
     RemoveFromFolders(
         Remaining(*plan, outcome->stands ? plan->removed : plan->added, records.root()),
-        plan->folders, /*to_trash=*/outcome->stands);
+        plan->folders, /*to_trash=*/outcome->stands && !plan->skips_trash);
     if (outcome->stands || !is_guarded) Retire(records, number, *plan);
     for (const FileStatus& file : outcome->stands ? plan->removed : plan->added) {
       guarded.insert(file.path);
@@ -194,7 +205,7 @@ std::vector<RecordedCommit::Placement> RecordedCommit::Plan(std::span<const Fold
   for (size_t i = 0; i < changes.size(); ++i) {
     const FolderChange& change = changes[i];
     plan_.folders.push_back(change.folder);
-    skips_trash_ |= change.skips_trash;
+    plan_.skips_trash |= change.skips_trash;
     if (change.files.empty()) emptied_.push_back(change.folder);
     for (FileStatus& file : listings[i]) {
       if (file.path == change.folder) RefuseFileAsFolder(file.path);
@@ -279,11 +290,12 @@ std::string RecordedCommit::Finish() {
   try {
     std::vector<std::string> paths;
     for (const FileStatus& file : plan_.removed) paths.push_back(file.path);
-    RemoveFromFolders(paths, plan_.folders, /*to_trash=*/!skips_trash_);
+    std::string warning = RemoveFromFolders(paths, plan_.folders, /*to_trash=*/!plan_.skips_trash);
     Retire(records_, number_, plan_);
     if (marked_) Unmark();
     ForEachRequest(records_.root(), emptied_.size(),
                    [&](size_t i) { FileSystem::For(emptied_[i]).CreateDirectories(emptied_[i]); });
+    return warning;
   } catch (const Error& error) {
     if (plan_.removed.empty()) return {};
     return fmt::format(
@@ -291,7 +303,6 @@ std::string RecordedCommit::Finish() {
         "next one. {}",
         error.what());
   }
-  return {};
 }
 
 }  // namespace skep

@@ -53,7 +53,6 @@ class RecordedCommit {
   std::set<std::string> dropped_;  // with the paths that earlier writers may yet touch
   std::vector<Placement> hidden_;  // readers pass over these anyway, so they come last
   std::vector<std::string> emptied_;
-  bool skips_trash_ = false;
   bool may_add_more_ = false;
   bool marked_ = false;
   bool finished_ = false;

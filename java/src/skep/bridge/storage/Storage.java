@@ -154,15 +154,15 @@ public final class Storage implements Peer {
     });
   }
 
-  /** Takes a path, and the one under which to file it. Replies with whether the trash took it. */
+  /** Takes a path, and the one under which to file it. */
   byte[] moveToTrash(byte[] request) {
     Input in = new Input(request);
     Path path = new Path(in.getString());
     Path origin = new Path(in.getString());
     return Calls.attempt(() -> {
       Path real = unmounted(path);
-      boolean taken = TrashFolder.take(clientOf(real), real, unmounted(origin));
-      return new Output().putBoolean(taken).bytes();
+      TrashFolder.take(clientOf(real), real, unmounted(origin));
+      return Output.NOTHING;
     });
   }
 

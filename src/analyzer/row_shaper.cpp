@@ -112,8 +112,9 @@ plan::NodePtr RowShaper::Finish(plan::NodePtr rows, const std::function<Typed(si
     requirements.push_back(
         {Build::Or({Build::Not(is_given(column)),
                     build.Compare(plan::Comparison::kNullSafeEqual, given[column], row[column])}),
-         fmt::format("A row's value of {}.{} is not {}, which generates that column",
-                     rules_.table.QualifiedName(), name, rules_.generated.at(name))});
+         fmt::format(
+             "A row's value of {}.{} is not that of the expression which generates that column",
+             rules_.table.QualifiedName(), name)});
   }
   std::ranges::move(Constraints(row), std::back_inserter(requirements));
 

@@ -121,12 +121,14 @@ Binding BindSurrogateKey(const Call& call) {
 }
 
 Binding BindAssertTrue(const Call& call) {
-  std::vector<Type> types = Match(call, {CastTo(kBoolean)});
-  const auto check = [](DataChunk& arguments, Vector& result) {
+  std::vector<Type> types = Match(call, {CastTo(kBoolean), CastTo(kString)}, 1);
+  const std::string message = (types.size() > 1 ? ConstantText(call, 1) : std::nullopt)
+                                  .value_or("ASSERT_TRUE(): assertion failed");
+  const auto check = [message](DataChunk& arguments, Vector& result) {
     const Cells<bool> conditions(arguments.data[0]);
     for (idx_t row = 0, count = arguments.size(); row < count; ++row) {
       if (const bool* holds = conditions[row]; holds == nullptr || !*holds) {
-        throw Error(ErrorCode::kInvalidValue, "ASSERT_TRUE(): assertion failed");
+        throw Error(ErrorCode::kInvalidValue, "{}", message);
       }
     }
     SetConstant({}, kVoid, arguments.size(), result);
@@ -267,8 +269,9 @@ void AddSessionFunctions(std::vector<Function>& functions) {
        .examples = {{"typeof(if(false, surrogate_key(), 0))", "bigint"}},
        .bind = BindSurrogateKey});
   functions.push_back({.name = "assert_true",
-                       .signature = "assert_true(condition)",
-                       .doc = "NULL if the condition is true. If not, the statement fails.",
+                       .signature = "assert_true(condition[, message])",
+                       .doc = "NULL if the condition is true. If not, the statement fails, with "
+                              "the message if that is a constant.",
                        .examples = {{"assert_true(1 < 2)", "NULL"}},
                        .bind = BindAssertTrue});
   functions.push_back({.name = "typeof",

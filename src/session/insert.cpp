@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "catalog/foreign_tables.h"
@@ -66,6 +68,7 @@ struct Feed {
   const sql::Query* query = nullptr;
   std::vector<sql::Identifier> columns;
   std::vector<std::string> partition_values;  // the static ones
+  bool names_dynamic_partitions = false;
 };
 
 // What one or more INSERT clauses write.
@@ -83,6 +86,28 @@ struct Destination {
     return IsWithin(place, other.place) || IsWithin(other.place, place);
   }
 };
+
+// Hive takes the values of dynamic partition columns last, and Spark where a Delta log has them.
+void RequireOneOrder(const Feed& feed, const RowRules& rules) {
+  if (!feed.names_dynamic_partitions || !feed.columns.empty()) return;
+  const Schema& partition_columns = rules.table.partition_columns;
+  const size_t fixed = feed.partition_values.size();
+  std::vector<std::string_view> in_log;
+  std::vector<std::string_view> in_hive;
+  for (const Field& column : rules.columns) {
+    const std::optional<size_t> position = FindField(partition_columns, column.name);
+    if (!position || *position >= fixed) in_log.push_back(column.name);
+    if (!position) in_hive.push_back(column.name);
+  }
+  for (const Field& column : std::span(partition_columns).subspan(fixed)) {
+    in_hive.push_back(column.name);
+  }
+  if (std::ranges::equal(in_log, in_hive, EqualsIgnoreCase)) return;
+  throw Error(ErrorCode::kInsertMismatch,
+              "The order of the columns is ambiguous: {} has ({}), and PARTITION implies ({})",
+              rules.table.QualifiedName(), fmt::join(in_log, ", "), fmt::join(in_hive, ", "))
+      .Remedy("List the columns after the PARTITION clause, or leave that clause out.");
+}
 
 Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const Feed> feeds,
                  const Environment& environment, bool is_only_write = true) {
@@ -102,6 +127,7 @@ Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const F
 
   const Schema& partition_columns = rules.table.partition_columns;
   for (const Feed& feed : feeds) {
+    RequireOneOrder(feed, rules);
     InsertTarget target{.rules = rules, .columns = feed.columns};
     target.partition_values.resize(partition_columns.size());
     for (size_t i = 0; i < feed.partition_values.size(); ++i) {
@@ -158,13 +184,14 @@ std::optional<Destination> DestinationOf(const sql::InsertBranch& clause,
   if (target.if_not_exists && !texts.empty() && HasPartition(table, values, environment)) {
     return std::nullopt;
   }
-  return Destination{.place = JoinPath(table.QualifiedName(),
-                                       PartitionName(partitioned.partition_columns, values)),
-                     .position = clause.position,
-                     .kind = target.overwrite ? Kind::kOverwrite : Kind::kAppend,
-                     .dynamic = values.size() < texts.size(),
-                     .table = table,
-                     .feeds = {{clause.query.get(), target.columns, values}}};
+  return Destination{
+      .place =
+          JoinPath(table.QualifiedName(), PartitionName(partitioned.partition_columns, values)),
+      .position = clause.position,
+      .kind = target.overwrite ? Kind::kOverwrite : Kind::kAppend,
+      .dynamic = values.size() < texts.size(),
+      .table = table,
+      .feeds = {{clause.query.get(), target.columns, values, values.size() < texts.size()}}};
 }
 
 // Appending twice loses nothing, whereas an overwrite would discard the other clause's rows.

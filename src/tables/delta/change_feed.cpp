@@ -145,6 +145,10 @@ class ChangeFeed final : public Snapshot {
       if (actions.metadata) definition.metadata = *actions.metadata;
       if (i == 0 || actions.protocol || actions.metadata) RequireFeed(definition);
       KeepChanges(actions, definition.number, settings);
+      // Removed rows have the columns that the table had before their commit.
+      if (i == 0 && first > 0 && actions.metadata && !actions.removed.empty()) {
+        RequireColumns(*LoadVersion(root(), settings, {.version = first - 1}));
+      }
     }
   }
 
@@ -191,6 +195,10 @@ class ChangeFeed final : public Snapshot {
                   root(), definition.number)
           .Remedy("The property 'delta.enableChangeDataFeed'='true' starts one.");
     }
+    RequireColumns(definition);
+  }
+
+  void RequireColumns(const TableVersion& definition) const {
     const TableSchema then = ReadableSchema(definition.protocol, definition.metadata);
     const TableSchema& now = table_.schema;
     for (size_t i = 0; i < then.stored.size(); ++i) {

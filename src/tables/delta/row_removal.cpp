@@ -161,6 +161,7 @@ void RemovePartitions(std::function<bool(const Row&)> test, Revision& revision) 
   const FileSelector selector(revision.table(), scan);
   PartitionCache partitions(selector);
   ForEachFile(revision.base(), FileState::kLive, [&](FileAction file) {
+    if (scan.wants_partition) RequireKnownZone(file, revision);
     if (!partitions.Select(file.partition)) return;
     revision.RemoveFile(std::move(file));
     revision.Count("numRemovedFiles", 1);

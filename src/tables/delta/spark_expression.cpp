@@ -168,8 +168,10 @@ Term IntegerArithmetic(std::string_view name, const Term& left, const Term& righ
   const Type type = std::max(left.type.kind(), right.type.kind());
   const Type wide = type.Is(TypeKind::kBigInt) ? Type::Decimal(19, 0) : Type(TypeKind::kBigInt);
   const std::string result = fmt::format("{} {} {}", left.Operand(), name, right.Operand());
-  return {fmt::format("if(assert_true(({} {} {}) <=> ({})) IS NULL, {}, NULL)",
-                      CastTo(left, wide).text, name, CastTo(right, wide).text, result, result),
+  return {fmt::format("if(assert_true(({} {} {}) <=> ({}), 'The {} of a constraint or generated "
+                      "column overflows {}') IS NULL, {}, NULL)",
+                      CastTo(left, wide).text, name, CastTo(right, wide).text, result, name, type,
+                      result),
           type};
 }
 

@@ -182,7 +182,13 @@ void ReadValues(const Vector& vector, const Type& type, idx_t count, std::vector
   if (count == 0) return;
   out.reserve(count);
   const ValueReader reader(vector, type);
-  for (idx_t row = 0; row < count; ++row) out.push_back(reader.Read(row));
+  // Lets emplace_back build the value in its place; moving it there takes as long as making it.
+  struct InPlace {
+    const ValueReader& reader;
+    idx_t row;
+    [[gnu::always_inline]] explicit operator Value() const { return reader.Read(row); }
+  };
+  for (idx_t row = 0; row < count; ++row) out.emplace_back(InPlace{reader, row});
 }
 
 void WriteValue(const Value& value, const Type& type, idx_t row, Vector& vector) {

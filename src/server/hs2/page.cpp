@@ -41,8 +41,11 @@ void ReplaceInvalidUtf8(size_t start, std::string& text) {
 
 void EncodeTexts(std::span<const Value> values, const Type& type, const TimeZone& zone,
                  Page::Column& column) {
+  constexpr size_t kLikelyItemBytes = 16;
   std::string& items = column.items;
   const bool holds_users_bytes = type.IsText() || type.IsNested();
+  items.clear();
+  items.reserve(values.size() * kLikelyItemBytes);
   for (size_t row = 0; row < values.size(); ++row) {
     items.append(sizeof(int32_t), '\0');
     const size_t start = items.size();
@@ -56,6 +59,26 @@ void EncodeTexts(std::span<const Value> values, const Type& type, const TimeZone
     }
     column.starts[row + 1] = items.size();
   }
+}
+
+// The usual case. Returns false unless all bytes are ASCII, those
+// of the lengths too.
+bool EncodeShortAscii(std::span<const Value> values, Page::Column& column) {
+  constexpr size_t kLongest = 127;
+  for (size_t row = 0; row < values.size(); ++row) {
+    const size_t size = values[row].IsNull() ? 0 : values[row].bytes().size();
+    if (size > kLongest) return false;
+    column.starts[row + 1] = column.starts[row] + sizeof(int32_t) + size;
+  }
+  column.items.resize(column.starts.back());
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (values[row].IsNull()) continue;
+    const std::string& text = values[row].bytes();
+    char* const item = &column.items[column.starts[row]];
+    Store(static_cast<int32_t>(text.size()), item);
+    text.copy(item + sizeof(int32_t), text.size());
+  }
+  return IsAscii(column.items);
 }
 
 // Hive's ColumnBuffer widens a FLOAT through its text, so that 1.1 stays 1.1.
@@ -85,6 +108,7 @@ void EncodeItems(std::span<const Value> values, const Type& type, const TimeZone
       });
     case Wire::kString:
     case Wire::kBinary:
+      if (type.Is(TypeKind::kString) && EncodeShortAscii(values, column)) return;
       return EncodeTexts(values, type, zone, column);
   }
 }

@@ -8,10 +8,12 @@ the clock starts, and reads the new rows from one Parquet file. Only Skep syncs 
 import argparse
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 from deltalake import DeltaTable, write_deltalake
@@ -21,6 +23,8 @@ from bench import cache as folders
 from bench import engines, timing
 from scripts import cache
 
+# The goal of 2 times delta-rs was set against this release.
+EARLIER_DELTA_RS = "deltalake==1.5.0"
 FILES = 20
 ROWS_PER_FILE = 250_000
 ROWS = FILES * ROWS_PER_FILE
@@ -71,9 +75,21 @@ def merge_delta_rs(root: Path, source: Path) -> float:
     return time.perf_counter() - start
 
 
+def install_earlier_delta_rs(folder: Path) -> None:
+    command = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", str(folder)]
+    subprocess.run([*command, EARLIER_DELTA_RS], check=True)
+
+
+def time_delta_rs(root: Path, source: Path, earlier: bool) -> float:
+    folder = cache.provide("earlier-delta-rs", [EARLIER_DELTA_RS], install_earlier_delta_rs)
+    # The new process takes this one's path.
+    with mock.patch.object(sys, "path", [str(folder), *sys.path] if earlier else sys.path):
+        return timing.in_new_process(merge_delta_rs, root, source)
+
+
 def main() -> int:
     parser = timing.argument_parser(__doc__)
-    names = ("delta-rs", "skep", "skep-vectors")
+    names = ("rs-1.8", "rs-1.5", "skep", "skep-vectors")
     parser.add_argument("--engines", nargs="+", choices=names, default=names)
     options = parser.parse_args()
     table = cache.provide("delta-merge", [f"{FILES}x{ROWS_PER_FILE}", repr(COLUMNS)], write_table)
@@ -88,8 +104,8 @@ def main() -> int:
                     shutil.copytree(table, root, copy_function=os.link)
                     query = f"SELECT {COLUMNS.format(1)} FROM ({updated} UNION ALL {NEW_IDS})"
                     duckdb.sql(query).write_parquet(str(source))
-                    if engine == "delta-rs":
-                        times.append(timing.in_new_process(merge_delta_rs, root, source))
+                    if engine.startswith("rs"):
+                        times.append(time_delta_rs(root, source, engine == "rs-1.5"))
                     else:
                         times.append(merge_skep(options, root, source, engine == "skep-vectors"))
                     with engines.open_skep(options) as skep:
@@ -97,7 +113,7 @@ def main() -> int:
             result.seconds[label] = min(times)
             if digests[-1] != digests[0] or digests[-1][0][0] != ROWS + 50_000:
                 result.problems[label] = "the table has other rows"
-    pairs = [("skep", "delta-rs"), ("skep-vectors", "delta-rs")]
+    pairs = [("skep", "rs-1.8"), ("skep", "rs-1.5"), ("skep-vectors", "rs-1.8")]
     title = f"MERGE of 100,000 rows into {ROWS:,}"
     return timing.report(title, options, list(SOURCES), results, pairs)
 

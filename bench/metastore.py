@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 
-from bench import cache, timing
+from bench import cache, replay, timing
 from bench.engines import Engine, Rows
 from tests.interop import hive, hive_metastore
 from tests.servers import postgres, serve
@@ -103,6 +103,24 @@ def load(name: str, start: Server) -> None:
         client(f"load {size} {FILES.as_uri()}")
 
 
+def measure_server(uri: str, rounds: int) -> timing.Measurement:
+    """The same requests, until the last byte of each reply, which is not decoded."""
+    port = int(uri.rpartition(":")[2])
+    with (
+        replay.recording(port) as recorder,
+        open_client(f"thrift://127.0.0.1:{recorder.port}") as client,
+    ):
+        client("names")
+        calls = {label: recorder.record(partial(client, line)) for label, line in CALLS.items()}
+    with replay.connect(port) as connection:
+        return timing.Measurement(
+            {
+                label: min(replay.seconds_to_last_byte(connection, call) for _ in range(rounds))
+                for label, call in calls.items()
+            }
+        )
+
+
 def main() -> int:
     arguments = timing.argument_parser(__doc__).parse_args()
     servers: dict[str, Server] = {
@@ -110,6 +128,7 @@ def main() -> int:
         "skep": partial(skep_metastore, arguments.skep),
     }
     results = {}
+    alone = {}
     reference: dict[str, Rows] | None = None
     for name, start in servers.items():
         if not (DATA / name).exists():
@@ -120,8 +139,10 @@ def main() -> int:
                 client(line)
             reference = reference or {label: client(line) for label, line in CALLS.items()}
             results[name] = timing.measure(client, CALLS, arguments.rounds, reference)
-    title = f"{DAYS * REGIONS:,} partitions through Hive 4.1's client"
-    return timing.report(title, arguments, list(CALLS), results, [("skep", "hive")])
+            alone[name] = measure_server(uri, arguments.rounds)
+    title, pairs = f"{DAYS * REGIONS:,} partitions", [("skep", "hive")]
+    timing.report(f"{title}, until the last byte", arguments, list(CALLS), alone, pairs)
+    return timing.report(f"{title} in Hive 4.1's client", arguments, list(CALLS), results, pairs)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,11 @@ WRITES = {
     "plain_truncate": ("plain", "TRUNCATE TABLE t", ""),
     "plain_load": ("plain", "LOAD DATA INPATH 'plain' OVERWRITE INTO TABLE t", ""),
     "plain_create": ("plain", "CREATE TABLE made STORED AS ORC AS SELECT * FROM t", ""),
-    "plain_new_format": ("plain", faults.OVERWRITE, "ALTER TABLE t SET FILEFORMAT PARQUET"),
+    "plain_new_format": (
+        "plain",
+        faults.OVERWRITE,
+        "SET hive.exec.schema.evolution=false; ALTER TABLE t SET FILEFORMAT PARQUET",
+    ),
     "plain_drop_partition": ("plain", "ALTER TABLE t DROP PARTITION (p=1)", ""),
     "plain_move_partition": (
         "plain",

@@ -30,6 +30,7 @@ set_source_files_properties(src/functions/java/strict_powers.cpp
 skep_folder(plan)
 skep_folder(analyzer)
 skep_folder(engine DUCKDB)
+skep_folder(cluster DUCKDB)
 skep_folder(session)
 skep_folder(server LIBRARIES crypt)
 skep_folder(cli LIBRARIES edit)

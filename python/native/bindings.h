@@ -7,6 +7,7 @@ namespace skep::python {
 
 namespace nb = nanobind;
 
+void BindCluster(nb::module_& module);
 void BindConnection(nb::module_& module);
 void BindResult(nb::module_& module);
 

@@ -59,6 +59,7 @@ NB_MODULE(_native, module) {
   module.def("split_script", SplitScript);
   module.def("quote_name", skep::sql::QuoteIdentifier);
   module.def("quote_table", QuoteTable);
+  BindCluster(module);
   BindResult(module);
   BindConnection(module);
 }

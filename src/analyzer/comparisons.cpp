@@ -3,8 +3,7 @@
 #include "analyzer/expression_builder.h"
 #include "analyzer/literals.h"
 #include "common/error.h"
-#include "functions/intrinsics.h"
-#include "functions/order_key.h"
+#include "functions/recipe.h"
 #include "types/cast.h"
 #include "types/coercion.h"
 #include "types/decimal.h"
@@ -49,7 +48,9 @@ bool ExceedsDecimal(const Type& left, const Type& right) {
 }  // namespace
 
 Typed ExpressionBuilder::Orderable(const Typed& value) {
-  return value->type.IsNested() ? Apply("order_key", BindOrderKey(value->type), {value}) : value;
+  if (!value->type.IsNested()) return value;
+  return Apply("order_key", Bind({.maker = Recipe::Maker::kOrderKey, .arguments = {{value->type}}}),
+               {value});
 }
 
 Typed ExpressionBuilder::Narrow(const Typed& constant, const plan::Expression& other) const {
@@ -108,7 +109,7 @@ Typed ExpressionBuilder::GuardDigits(const Typed& exact, const plan::Expression&
   };
   const Typed fits = And({Compare(Comparison::kGreaterOrEqual, exact, limit(-1)),
                           Compare(Comparison::kLessOrEqual, exact, limit(1))});
-  return Case({Apply(error.what(), BindAssertion(error), {fits}), exact});
+  return Case({Apply(error.what(), Bind(Recipe::OfAssertion(error)), {fits}), exact});
 }
 
 std::pair<Typed, Typed> ExpressionBuilder::Comparable(const Typed& left, const Typed& right,
@@ -136,7 +137,8 @@ Typed ExpressionBuilder::Compare(Comparison comparison, const Typed& left, const
   if (ExceedsDecimal(Narrow(left, *right)->type, Narrow(right, *left)->type)) {
     const Typed a = Cast(left, DecimalTypeOf(left->type));
     const Typed b = Cast(right, DecimalTypeOf(right->type));
-    const Typed order = Apply("compare", BindDecimalOrder(a->type, b->type), {a, b});
+    const Recipe recipe{.maker = Recipe::Maker::kDecimalOrder, .arguments = {{a->type}, {b->type}}};
+    const Typed order = Apply("compare", Bind(recipe), {a, b});
     const Typed holds = Compare(comparison, order, Integer(0, TypeKind::kInt));
     return null_safe ? Or({holds, And({IsNull(a), IsNull(b)})}) : holds;
   }

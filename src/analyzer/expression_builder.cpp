@@ -6,7 +6,7 @@
 
 #include "analyzer/literals.h"
 #include "common/error.h"
-#include "functions/intrinsics.h"
+#include "functions/recipe.h"
 #include "types/coercion.h"
 #include "types/decimal.h"
 
@@ -97,7 +97,8 @@ Typed ExpressionBuilder::String(std::string value) {
 Typed ExpressionBuilder::Cast(const Typed& value, const Type& type) const {
   if (value->type == type) return value;
   if (value->type.Is(TypeKind::kVoid) && value->IsConstant()) return Null(type);
-  return Apply("cast", BindCast(value->type, type, context_), {value});
+  const Recipe cast{.maker = Recipe::Maker::kCast, .arguments = {{value->type}, {type}}};
+  return Apply("cast", Bind(cast, context_), {value});
 }
 
 Typed ExpressionBuilder::ToBoolean(const Typed& value) const {
@@ -149,7 +150,7 @@ Typed ExpressionBuilder::CallFunction(std::string_view name, TypedList arguments
       }
     }
   }
-  const Binding binding = function.bind(Describe(name, arguments));
+  const Binding binding = Bind(Recipe::OfCall(Describe(name, arguments)), context_);
   return Apply(std::string(name), binding, CastArguments(binding, std::move(arguments)));
 }
 
@@ -169,8 +170,10 @@ Typed ExpressionBuilder::Field(const Typed& object, std::string_view name) {
         .Remedy(SuggestName(name, names));
   }
   if (!of_elements) return FieldAt(object, *field);
-  return Apply(fmt::format("field_{}", *field), BindFieldOfElements(object->type, *field),
-               {object});
+  const Recipe fields{.maker = Recipe::Maker::kFieldOfElements,
+                      .arguments = {{object->type}},
+                      .number = static_cast<int64_t>(*field)};
+  return Apply(fmt::format("field_{}", *field), Bind(fields), {object});
 }
 
 Typed ExpressionBuilder::FieldAt(const Typed& object, size_t field) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "functions/recipe.h"
+
 namespace skep {
 namespace {
 
@@ -200,7 +202,9 @@ Typed BindAggregate(const sql::Expression& call, const Function& function,
         arguments.analysis().SortKey(values[call.children.size() + i], call.within_group[i]);
     described.within_group.push_back({order.descending, order.nulls_first});
   }
-  const Binding binding = function.bind(described);
+  const Binding binding = FindFunction(call.name) == &function
+                              ? Bind(Recipe::OfCall(described), described.context)
+                              : function.bind(described);
   values = build.CastArguments(binding, std::move(values));
 
   // Its kernels may have kept constant arguments, which their own children do not show.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/expression_analyzer.h"
-#include "functions/intrinsics.h"
+#include "functions/recipe.h"
 #include "sql/parse.h"
 
 namespace skep {
@@ -120,7 +120,7 @@ plan::NodePtr RowShaper::Finish(plan::NodePtr rows, const std::function<Typed(si
 
   TypedList checks;
   for (const auto& [condition, failure] : requirements) {
-    Binding assertion = BindAssertion({ErrorCode::kConstraintViolated, "{}", failure});
+    Binding assertion = Bind(Recipe::OfAssertion({ErrorCode::kConstraintViolated, "{}", failure}));
     // Or else it could be run early, on rows that a join or a filter then drops.
     assertion.deterministic = false;
     checks.push_back(Build::Apply(failure, assertion,

@@ -26,6 +26,7 @@ bool IsProcessSetting(std::string_view key) {
                                             "skep.server.",
                                             "skep.threads",
                                             "skep.memory.",
+                                            "skep.spark.",
                                             "skep.spill.",
                                             "skep.cache.",
                                             "hive.metastore.warehouse.",

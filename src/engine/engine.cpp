@@ -63,9 +63,7 @@ int64_t Engine::Write(const plan::Node& plan, const Settings& settings,
     execution.SetAside(WritersShare(settings).value_or(0));
     execution.Feed(plan, pool, plan::IsOrdered(plan));
   }
-  const int64_t rows = pool->Close();
-  rows_written_ += rows;
-  return rows;
+  return pool->Close();
 }
 
 std::vector<std::string> Engine::Explain(const plan::Node& plan, const Settings& settings,
@@ -86,9 +84,6 @@ const std::optional<std::string>& Engine::UnparsedField() const {
 void Engine::Cancel() { runtime_->Cancel(); }
 void Engine::ThrowIfCancelled() const { runtime_->ThrowIfCancelled(); }
 std::optional<double> Engine::Progress() const { return runtime_->Progress(); }
-void Engine::Resume() {
-  rows_written_ = 0;
-  runtime_->Resume();
-}
+void Engine::Resume() { runtime_->Resume(); }
 
 }  // namespace skep

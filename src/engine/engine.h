@@ -40,8 +40,6 @@ class Engine {
   // The lines of EXPLAIN; with `analyze`, it runs the plan and shows what it measured.
   std::vector<std::string> Explain(const plan::Node& plan, const Settings& settings, bool analyze);
 
-  // The rows that Write has taken since Resume.
-  int64_t rows_written() const { return rows_written_; }
   // Names a field that the statement read as NULL because it did not parse, if there was one.
   const std::optional<std::string>& UnparsedField() const;
 
@@ -54,7 +52,6 @@ class Engine {
 
  private:
   std::unique_ptr<Runtime> runtime_;
-  int64_t rows_written_ = 0;
 };
 
 }  // namespace skep

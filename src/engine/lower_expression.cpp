@@ -15,6 +15,7 @@
 #include "engine/user_aggregate.h"
 #include "engine/window_set.h"
 #include "functions/user/user_code.h"
+#include "plan/partial_totals.h"
 #include "plan/squares.h"
 
 namespace skep {
@@ -36,15 +37,25 @@ ExpressionType ComparisonType(plan::Comparison comparison) {
   return kTypes.at(static_cast<size_t>(comparison));
 }
 
+// Empty unless it is one of two steps.
+std::string_view StepOf(const plan::Total& total) {
+  for (const std::string_view step : {plan::kGivesState, plan::kTakesStates}) {
+    if (!total.aggregator && total.name.ends_with(step)) return step;
+  }
+  return {};
+}
+
 const char* AggregateName(const plan::Total& total) {
+  const bool from_squares = total.name.starts_with(plan::kFromSquares);
   switch (total.accumulator) {
     case Accumulator::kCountRows:
       return "count_star";
     case Accumulator::kCount:
       return "count";
     case Accumulator::kSum:
-      return total.inputs[0]->type.precision() > Type::kMaxShortPrecision ? kWideSumFunction
-                                                                          : "sum";
+      return total.inputs[0]->type.precision() > Type::kMaxShortPrecision || !StepOf(total).empty()
+                 ? kWideSumFunction
+                 : "sum";
     case Accumulator::kMin:
       return "min";
     case Accumulator::kMax:
@@ -58,10 +69,9 @@ const char* AggregateName(const plan::Total& total) {
     case Accumulator::kUser:
       return kUserAggregateFunction;
     case Accumulator::kVariancePopulation:
-      return total.name == plan::kFromSquares ? kPopulationSquaresFunction
-                                              : kPopulationVarianceFunction;
+      return from_squares ? kPopulationSquaresFunction : kPopulationVarianceFunction;
     case Accumulator::kVarianceSample:
-      return total.name == plan::kFromSquares ? kSampleSquaresFunction : kSampleVarianceFunction;
+      return from_squares ? kSampleSquaresFunction : kSampleVarianceFunction;
     case Accumulator::kCovariancePopulation:
       return "covar_pop";
     case Accumulator::kCovarianceSample:
@@ -242,9 +252,9 @@ Lowering::Parsed Lowering::TotalFilter(const plan::Total& total) {
 }
 
 Lowering::Parsed Lowering::LowerTotal(const plan::Total& total) {
-  return make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(AggregateName(total)),
-                                               TotalInputs(total), TotalFilter(total), nullptr,
-                                               IsDistinct(total));
+  const std::string name = fmt::format("{}{}", AggregateName(total), StepOf(total));
+  return make_uniq<duckdb::FunctionExpression>(duckdb::Identifier(name), TotalInputs(total),
+                                               TotalFilter(total), nullptr, IsDistinct(total));
 }
 
 duckdb::OrderByNode Lowering::LowerSortKey(const plan::SortKey& key) {

@@ -6,6 +6,7 @@
 #include <duckdb/function/aggregate/distributive_function_utils.hpp>
 
 #include "engine/window_set.h"
+#include "plan/partial_totals.h"
 
 namespace skep {
 namespace {
@@ -182,31 +183,65 @@ struct DistinctHashes : Accumulation {
   }
 };
 
-template <typename State, typename T, typename Operation>
-duckdb::AggregateFunction Named(const char* name, const duckdb::LogicalType& type) {
-  auto function = duckdb::AggregateFunction::UnaryAggregate<State, T, T, Operation>(type, type);
-  function.SetName(name);
+struct GivingState : Accumulation, duckdb::ClusteredStateCopy {
+  template <typename Result, typename State>
+  static void Finalize(State& total, Result& result, duckdb::AggregateFinalizeData& row) {
+    result = duckdb::StringVector::AddStringOrBlob(
+        row.result, reinterpret_cast<const char*>(&total), sizeof(State));
+  }
+};
+
+// A state whose inputs are the bytes of other states.
+template <typename State>
+struct Merged : State {
+  void Add(const duckdb::string_t& bytes) {
+    State other{};
+    std::memcpy(static_cast<void*>(&other), bytes.GetData(),
+                std::min<size_t>(bytes.GetSize(), sizeof(State)));
+    State::Merge(other);
+  }
+};
+
+template <typename State, typename Input, typename Result, typename Operation>
+duckdb::AggregateFunction Named(const std::string& name, const duckdb::LogicalType& input,
+                                const duckdb::LogicalType& result) {
+  auto function =
+      duckdb::AggregateFunction::UnaryAggregate<State, Input, Result, Operation>(input, result);
+  function.SetName(duckdb::Identifier(name));
   function.SetOrderDependent(duckdb::AggregateOrderDependent::NOT_ORDER_DEPENDENT);
   return function;
+}
+
+// Adds the whole total, and its two steps.
+template <typename State, typename T, typename Operation>
+void AddInSteps(const std::string& name, const duckdb::LogicalType& type,
+                std::vector<duckdb::AggregateFunction>& all) {
+  using duckdb::string_t;
+  const duckdb::LogicalType bytes = duckdb::LogicalType::BLOB;
+  all.push_back(Named<State, T, T, Operation>(name, type, type));
+  all.push_back(
+      Named<State, T, string_t, GivingState>(name + std::string(plan::kGivesState), type, bytes));
+  all.push_back(Named<Merged<State>, string_t, T, Operation>(name + std::string(plan::kTakesStates),
+                                                             bytes, type));
 }
 
 }  // namespace
 
 std::vector<duckdb::AggregateFunction> TotalFunctions() {
   using duckdb::LogicalType;
-  auto distinct =
-      Named<HashSample, int64_t, DistinctHashes>(kDistinctHashesFunction, LogicalType::BIGINT);
+  auto distinct = Named<HashSample, int64_t, int64_t, DistinctHashes>(
+      kDistinctHashesFunction, LogicalType::BIGINT, LogicalType::BIGINT);
   // Of no values it gives 0, not NULL.
   distinct.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
-  return {distinct,
-          WindowSetFunction(),
-          Named<WideTotal, hugeint_t, WideSum>(kWideSumFunction, LogicalType::HUGEINT),
-          Named<Spread, double, Variance<0>>(kPopulationVarianceFunction, LogicalType::DOUBLE),
-          Named<Spread, double, Variance<1>>(kSampleVarianceFunction, LogicalType::DOUBLE),
-          Named<SpreadAndSquares, double, VarianceFromSquares<0>>(kPopulationSquaresFunction,
-                                                                  LogicalType::DOUBLE),
-          Named<SpreadAndSquares, double, VarianceFromSquares<1>>(kSampleSquaresFunction,
-                                                                  LogicalType::DOUBLE)};
+  std::vector<duckdb::AggregateFunction> all = {distinct, WindowSetFunction()};
+  AddInSteps<WideTotal, hugeint_t, WideSum>(kWideSumFunction, LogicalType::HUGEINT, all);
+  const LogicalType real = LogicalType::DOUBLE;
+  AddInSteps<Spread, double, Variance<0>>(kPopulationVarianceFunction, real, all);
+  AddInSteps<Spread, double, Variance<1>>(kSampleVarianceFunction, real, all);
+  AddInSteps<SpreadAndSquares, double, VarianceFromSquares<0>>(kPopulationSquaresFunction, real,
+                                                               all);
+  AddInSteps<SpreadAndSquares, double, VarianceFromSquares<1>>(kSampleSquaresFunction, real, all);
+  return all;
 }
 
 }  // namespace skep

@@ -20,6 +20,7 @@ inline constexpr const char* kSampleSquaresFunction = "skep_var_samp_of_squares"
 // off by about 13%, and not exact even for a few values.
 inline constexpr const char* kDistinctHashesFunction = "skep_distinct_hashes";
 
+// All but the last also come with the endings of plan/partial_totals.h.
 std::vector<duckdb::AggregateFunction> TotalFunctions();
 
 }  // namespace skep

@@ -7,6 +7,7 @@
 #include "formats/avro/avro_format.h"
 #include "formats/avro/table_schema.h"
 #include "formats/file_format.h"
+#include "formats/format_numbers.h"
 #include "formats/rcfile/rcfile_format.h"
 #include "formats/sequence/sequence_format.h"
 #include "formats/text/text_format.h"
@@ -96,6 +97,11 @@ class Implementations {
   std::vector<std::unique_ptr<FileFormat>> owned_;
 };
 
+std::span<const Implementation> AllImplementations() {
+  static const Implementations kImplementations;
+  return kImplementations.all();
+}
+
 // Other names under which metastores hold the same classes.
 constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat", kTextOutput},
@@ -121,9 +127,8 @@ std::string_view Canonical(std::string_view name) {
 
 const FileFormat& FindFormat(std::string_view StorageClasses::* role, std::string_view container,
                              std::string_view serde, std::string_view action) {
-  static const Implementations kImplementations;
   bool known_container = false;
-  for (const auto& [classes, format] : kImplementations.all()) {
+  for (const auto& [classes, format] : AllImplementations()) {
     if (classes.*role != Canonical(container)) continue;
     if (classes.serde == Canonical(serde)) return *format;
     known_container = true;
@@ -189,6 +194,18 @@ std::vector<std::string> StoredAsNames() {
   names.reserve(kShorthands.size());
   for (const Shorthand& shorthand : kShorthands) names.emplace_back(shorthand.name);
   return names;
+}
+
+std::optional<size_t> NumberOfFormat(const FileFormat& format) {
+  const auto all = AllImplementations();
+  const auto found = std::ranges::find(all, &format, &Implementation::format);
+  return found != all.end() ? std::optional<size_t>(found - all.begin()) : std::nullopt;
+}
+
+const FileFormat& FormatNumbered(size_t number) {
+  const auto all = AllImplementations();
+  if (number >= all.size()) throw Error(ErrorCode::kInternal, "There is no format {}", number);
+  return *all[number].format;
 }
 
 const FileFormat& FormatForReading(std::string_view input_format, std::string_view serde) {

@@ -79,7 +79,7 @@ bool RunIngest(const sql::TableName& name, const IngestBatch& batch, Context& co
   const Branch branch{.plans = {AnalyzeInsert(*source.SelectAll(), target, environment).plan},
                       .write = std::move(change)};
   for (const std::string& warning :
-       RunBranches({&branch, 1}, context.settings, context.session.engine)) {
+       RunBranches({&branch, 1}, environment, context.session.engine).warnings) {
     context.sink.Warn(warning);
   }
   return true;

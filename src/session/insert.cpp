@@ -109,10 +109,10 @@ void RequireOneOrder(const Feed& feed, const RowRules& rules) {
       .Remedy("List the columns after the PARTITION clause, or leave that clause out.");
 }
 
-Branch IntoTable(const Table& table, ChangeRequest::Kind kind, std::span<const Feed> feeds,
+Branch IntoTable(const Table& table, ChangeRequest request, std::span<const Feed> feeds,
                  const Environment& environment, bool is_only_write = true) {
   const Settings& settings = environment.settings;
-  ChangeRequest request{kind, feeds[0].partition_values};
+  request.partition_values = feeds[0].partition_values;
   for (const Feed& feed : feeds) {
     auto& shared = request.partition_values;
     shared.erase(std::ranges::mismatch(shared, feed.partition_values).in1, shared.end());
@@ -240,9 +240,8 @@ Branch IntoDirectory(const sql::Query& query, const sql::DirectoryTarget& target
 
 void Fill(const Table& table, ChangeRequest::Kind kind, const sql::Query& query,
           const Environment& environment, Engine& engine) {
-  const Feed feed{&query};
-  const Branch branch = IntoTable(table, kind, {&feed, 1}, environment);
-  RunBranches({&branch, 1}, environment.settings, engine);
+  const Branch branch = PlanInsert(table, {kind}, query, {}, environment);
+  RunBranches({&branch, 1}, environment, engine);
 }
 
 }  // namespace
@@ -265,8 +264,13 @@ Table ResolveWriteTarget(const sql::TableName& name, const Environment& environm
   return table;
 }
 
-std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment& environment,
-                                   Engine& engine) {
+Branch PlanInsert(const Table& table, const ChangeRequest& request, const sql::Query& query,
+                  std::vector<sql::Identifier> columns, const Environment& environment) {
+  const Feed feed{&query, std::move(columns)};
+  return IntoTable(table, request, {&feed, 1}, environment);
+}
+
+WriteOutcome RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine) {
   std::vector<Destination> destinations;
   for (const sql::InsertBranch& clause : insert.branches) {
     if (std::optional<Destination> destination = DestinationOf(clause, environment)) {
@@ -279,9 +283,9 @@ std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment&
     branches.push_back(
         to.directory != nullptr
             ? IntoDirectory(*to.feeds[0].query, *to.directory, environment)
-            : IntoTable(to.table, to.kind, to.feeds, environment, destinations.size() == 1));
+            : IntoTable(to.table, {to.kind}, to.feeds, environment, destinations.size() == 1));
   }
-  return RunBranches(branches, environment.settings, engine);
+  return RunBranches(branches, environment, engine);
 }
 
 void CreateTableAs(const Table& table, const sql::Query& query, const Environment& environment,

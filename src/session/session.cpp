@@ -8,6 +8,7 @@
 #include "common/identity.h"
 #include "common/process_settings.h"
 #include "fs/file_system.h"
+#include "session/cluster_run.h"
 #include "session/definitions.h"
 #include "session/ingest.h"
 #include "session/repeated_insert.h"
@@ -40,30 +41,28 @@ void Run(const sql::QueryStatement& statement, Context& context) {
     header.push_back({column.name, column.label, column.type});
   }
   context.sink.Begin(header, TimeZone::OfSession(context.settings));
+  const EarlyStages early = RunOnCluster(query.plan, context.environment, context.session.engine);
+  if (early.warning) context.sink.Warn(*early.warning);
   if (ChunkWriter* vectors = context.sink.Vectors()) {
-    return context.session.engine.ReadVectors(*query.plan, context.settings, *vectors);
+    return context.session.engine.ReadVectors(*early.rest, context.settings, *vectors);
   }
   context.session.engine.Read(
-      *query.plan, context.settings,
+      *early.rest, context.settings,
       [&](std::span<const std::vector<Value>> columns) { context.sink.Rows(columns); });
 }
 
-// `write` returns its warnings.
-void ReportWrite(const Context& context, const auto& write) {
-  const int64_t before = context.session.engine.rows_written();
-  for (const std::string& warning : write()) context.sink.Warn(warning);
-  context.sink.Changed(context.session.engine.rows_written() - before);
+void Report(const WriteOutcome& outcome, ResultSink& sink) {
+  for (const std::string& warning : outcome.warnings) sink.Warn(warning);
+  sink.Changed(outcome.rows);
 }
 
 void Run(const sql::Insert& insert, Context& context) {
-  ReportWrite(context,
-              [&] { return RunInsert(insert, context.environment, context.session.engine); });
+  Report(RunInsert(insert, context.environment, context.session.engine), context.sink);
 }
 
 void Run(const sql::RowChange& change, Context& context) {
   const Branch branch = PlanRowChange(change, context.environment);
-  ReportWrite(context,
-              [&] { return RunBranches({&branch, 1}, context.settings, context.session.engine); });
+  Report(RunBranches({&branch, 1}, context.environment, context.session.engine), context.sink);
 }
 
 void Run(const sql::LoadData& load, Context& context) {
@@ -79,40 +78,39 @@ void Run(const sql::Truncate& truncate, Context& context) {
 }
 
 // A statement that writes is explained by the queries that give its rows, and writes nothing.
-std::vector<sql::QueryPtr> QueriesOf(const sql::Statement& statement,
-                                     const Environment& environment) {
-  std::vector<sql::QueryPtr> queries;
-  if (const auto* insert = std::get_if<sql::Insert>(&statement.node)) {
+void Run(const sql::Explain& explain, Context& context) {
+  const Environment& environment = context.environment;
+  const auto& statement = explain.statement->node;
+  std::vector<std::string> lines;
+  const auto describe = [&](const plan::NodePtr& plan, const std::optional<Table>& target) {
+    if (!lines.empty()) lines.emplace_back();
+    std::ranges::move(
+        ExplainPlan(plan, environment, context.session.engine, explain.analyze, target),
+        std::back_inserter(lines));
+  };
+  if (const auto* change = std::get_if<sql::RowChange>(&statement)) {
+    const plan::NodePtr plan = PlanRowChange(*change, environment).plans[0];
+    describe(plan, ResolveWriteTarget(change->table, environment));
+  }
+  if (const auto* insert = std::get_if<sql::Insert>(&statement)) {
     for (const sql::InsertBranch& branch : insert->branches) {
+      std::optional<Table> table;
       if (const auto* target = std::get_if<sql::TableTarget>(&branch.target)) {
-        ResolveWriteTarget(target->name, environment);
+        table = ResolveWriteTarget(target->name, environment);
       }
-      queries.push_back(branch.query);
+      describe(AnalyzeQuery(*branch.query, environment).plan, table);
     }
   }
   std::visit(
       [&](const auto& node) {
         if constexpr (requires { node.query; }) {
-          if (node.query) queries.push_back(node.query);
+          const bool creates = std::holds_alternative<sql::CreateTable>(statement);
+          if (node.query)
+            describe(AnalyzeQuery(*node.query, environment).plan,
+                     creates ? std::optional(Table()) : std::nullopt);
         }
       },
-      statement.node);
-  return queries;
-}
-
-void Run(const sql::Explain& explain, Context& context) {
-  std::vector<std::string> lines;
-  const auto describe = [&](const plan::NodePtr& plan) {
-    if (!lines.empty()) lines.emplace_back();
-    std::ranges::move(context.session.engine.Explain(*plan, context.settings, explain.analyze),
-                      std::back_inserter(lines));
-  };
-  if (const auto* change = std::get_if<sql::RowChange>(&explain.statement->node)) {
-    describe(PlanRowChange(*change, context.environment).plans[0]);
-  }
-  for (const sql::QueryPtr& query : QueriesOf(*explain.statement, context.environment)) {
-    describe(AnalyzeQuery(*query, context.environment).plan);
-  }
+      statement);
   if (lines.empty()) lines.emplace_back("This statement has no query plan.");
   context.ReturnLines("Explain", lines);
 }

@@ -1,27 +1,34 @@
 #include "session/staged_run.h"
 
+#include "session/cluster_run.h"
 #include "tables/delta/delta_snapshot.h"
 
 namespace skep {
 
-std::vector<std::string> RunBranches(std::span<const Branch> branches, const Settings& settings,
-                                     Engine& engine) {
+WriteOutcome RunBranches(std::span<const Branch> branches, const Environment& environment,
+                         Engine& engine) {
   const auto check = [&] { engine.ThrowIfCancelled(); };
+  WriteOutcome outcome;
   for (const Branch& branch : branches) {
+    // The tasks of two queries would give their files the same numbers.
+    StagedWrite* shared = branch.plans.size() == 1 ? branch.write.get() : nullptr;
     for (const plan::NodePtr& plan : branch.plans) {
-      engine.Write(*plan, settings, [&] { return branch.write->NewWriter(); });
+      const EarlyStages early = RunOnCluster(plan, environment, engine, shared);
+      if (early.warning) outcome.warnings.push_back(*early.warning);
+      outcome.rows += early.rest ? engine.Write(*early.rest, environment.settings,
+                                                [&] { return branch.write->NewWriter(); })
+                                 : early.rows_written;
     }
     branch.write->Prepare(check);
   }
   check();
-  std::vector<std::string> warnings;
   for (const Branch& branch : branches) {
     branch.write->Commit();
     if (std::string warning = branch.write->Warning(); !warning.empty()) {
-      warnings.push_back(std::move(warning));
+      outcome.warnings.push_back(std::move(warning));
     }
   }
-  return warnings;
+  return outcome;
 }
 
 std::unique_ptr<TableChange> BeginChange(const Table& table, const ChangeRequest& request,

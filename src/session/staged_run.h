@@ -18,10 +18,18 @@ struct Branch {
   std::unique_ptr<StagedWrite> write;
 };
 
-// All queries run before the first commit, so each sees the tables as they were. Returns warnings
-// for the user.
-std::vector<std::string> RunBranches(std::span<const Branch> branches, const Settings& settings,
-                                     Engine& engine);
+struct WriteOutcome {
+  int64_t rows = 0;
+  std::vector<std::string> warnings;  // for the user
+};
+
+// All queries run before the first commit, so each sees the tables as they were.
+WriteOutcome RunBranches(std::span<const Branch> branches, const Environment& environment,
+                         Engine& engine);
+
+// One INSERT of the query's rows into these columns.
+Branch PlanInsert(const Table& table, const ChangeRequest& request, const sql::Query& query,
+                  std::vector<sql::Identifier> columns, const Environment& environment);
 
 // Null for a plain table.
 std::unique_ptr<TableChange> BeginChange(const Table& table, const ChangeRequest& request,

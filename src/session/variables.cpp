@@ -7,6 +7,7 @@
 
 #include "common/process_settings.h"
 #include "fs/file_system.h"
+#include "session/cluster_run.h"
 #include "session/setting_checks.h"
 #include "session/statements.h"
 
@@ -178,7 +179,11 @@ std::string SubstituteVariables(std::string_view text, const SessionState& sessi
 
 void Run(const sql::Set& set, Context& context) {
   SessionState& session = context.session;
-  if (set.value) return Assign(set.key, *set.value, session);
+  if (set.value) {
+    Assign(set.key, *set.value, session);
+    if (const auto warning = EngineWarning(set.key, session.settings)) context.sink.Warn(*warning);
+    return;
+  }
   std::vector<std::string> lines;
   if (set.key.empty()) {
     for (const auto& [key, value] : session.settings.all()) {

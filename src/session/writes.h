@@ -2,14 +2,13 @@
 
 #include "analyzer/analyzer.h"
 #include "engine/engine.h"
+#include "session/staged_run.h"
 #include "sql/statement.h"
 
 // The statements that write data. One that fails or is cancelled leaves its table as it was.
 namespace skep {
 
-// Returns warnings for the user.
-std::vector<std::string> RunInsert(const sql::Insert& insert, const Environment& environment,
-                                   Engine& engine);
+WriteOutcome RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine);
 void RunLoadData(const sql::LoadData& load, const Environment& environment, Engine& engine);
 void RunTruncate(const sql::Truncate& truncate, const Environment& environment);
 // TRUNCATE TABLE ... COLUMNS, which makes them NULL in every row.

@@ -1,187 +1,40 @@
 #include "tables/row_change_write.h"
 
-#include <array>
-
 #include "common/error.h"
 #include "tables/removed_rows.h"
-#include "vector/physical.h"
 
 namespace skep {
-namespace {
-
-constexpr size_t kActions = static_cast<size_t>(RowAction::kKeep) + 1;
-
-constexpr size_t Index(RowAction action) { return static_cast<size_t>(action); }
-
-template <typename T>
-class ColumnView {
- public:
-  explicit ColumnView(const Vector& vector) { vector.ToUnifiedFormat(format_); }
-  T operator[](idx_t row) const {
-    return duckdb::UnifiedVectorFormat::GetData<T>(format_)[format_.sel->get_index(row)];
-  }
-
- private:
-  duckdb::UnifiedVectorFormat format_;
-};
-
-}  // namespace
-
-// The table's rows that the statement has met.
-struct RowChangeWrite::Matches {
-  using ByAction = std::array<roaring::Roaring64Map, kActions>;
-
-  void Merge(const Matches& other) {
-    count += other.count;
-    for (const auto& [key, rows] : other.groups) {
-      ByAction& merged = groups[key];
-      for (size_t action = 0; action < kActions; ++action) merged[action] |= rows[action];
-    }
-  }
-
-  std::map<RemovedRows::Key, ByAction> groups;
-  uint64_t count = 0;  // with repeats
-};
-
-class RowChangeWrite::Writer final : public ChunkWriter {
- public:
-  explicit Writer(RowChangeWrite& write)
-      : write_(write),
-        rules_(write.change_->rules()),
-        width_(rules_.columns.size()),
-        partitions_(rules_.table.partition_columns.size()) {}
-
-  void Write(DataChunk& chunk) override {
-    const ColumnView<int8_t> actions(chunk.data[width_]);
-    for (auto& rows : rows_) rows.clear();
-    for (idx_t row = 0; row < chunk.size(); ++row) rows_.at(actions[row]).push_back(row);
-    Forward(chunk, RowAction::kInsert, inserts_, &TableChange::NewWriter);
-    Forward(chunk, RowAction::kUpdate, updates_, &TableChange::NewUpdateWriter);
-    if (rows_[Index(RowAction::kInsert)].size() == chunk.size()) return;
-
-    for (size_t i = 0; i < partitions_.size(); ++i) {
-      const Vector& values = chunk.data[width_ + kFirstPartitionColumn + i];
-      const bool constant = values.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR;
-      ReadValues(values, rules_.table.partition_columns[i].type, constant ? 1 : chunk.size(),
-                 partitions_[i]);
-    }
-    for (const RowAction action : {RowAction::kUpdate, RowAction::kDelete, RowAction::kKeep}) {
-      Gather(chunk, Index(action));
-    }
-  }
-
-  void Close() override {
-    if (inserts_) inserts_->Close();
-    if (updates_) updates_->Close();
-    const std::scoped_lock lock(write_.mutex_);
-    write_.matches_->Merge(std::exchange(matches_, {}));
-  }
-
- private:
-  // After the action and the three fields of ROW__ID.
-  static constexpr size_t kFirstPartitionColumn = 4;
-
-  void Forward(DataChunk& chunk, RowAction action, std::unique_ptr<ChunkWriter>& writer,
-               std::unique_ptr<ChunkWriter> (TableChange::*open)()) {
-    std::vector<duckdb::sel_t>& rows = rows_[Index(action)];
-    if (rows.empty()) return;
-    if (!writer) {
-      const std::scoped_lock lock(write_.mutex_);
-      writer = (*write_.change_.*open)();
-    }
-    auto types = chunk.GetTypes();
-    types.resize(width_);
-    DataChunk data;
-    data.InitializeEmpty(types);
-    for (size_t column = 0; column < width_; ++column) {
-      data.data[column].Reference(chunk.data[column]);
-    }
-    data.SetCardinalityUnsafe(chunk.size());
-    if (rows.size() < chunk.size()) {
-      data.Slice(duckdb::SelectionVector(rows.data(), rows.size()), rows.size());
-    }
-    writer->Write(data);
-  }
-
-  const Value& PartitionValueAt(size_t column, idx_t row) const {
-    return partitions_[column][std::min<size_t>(row, partitions_[column].size() - 1)];
-  }
-
-  bool InCurrentPartition(idx_t row) const {
-    for (size_t i = 0; i < partitions_.size(); ++i) {
-      if (PartitionValueAt(i, row) != key_.partition_values[i]) return false;
-    }
-    return true;
-  }
-
-  void Gather(DataChunk& chunk, size_t action) {
-    const ColumnView<int64_t> writes(chunk.data[width_ + 1]);
-    const ColumnView<int32_t> buckets(chunk.data[width_ + 2]);
-    const ColumnView<int64_t> ids(chunk.data[width_ + 3]);
-    const auto flush = [&] {
-      if (run_.empty()) return;
-      matches_.groups[key_][action].addMany(run_.size(), run_.data());
-      matches_.count += run_.size();
-      run_.clear();
-    };
-    for (const duckdb::sel_t row : rows_[action]) {
-      if (run_.empty() || writes[row] != key_.write || buckets[row] != key_.bucket ||
-          !InCurrentPartition(row)) {
-        flush();
-        key_.write = writes[row];
-        key_.bucket = buckets[row];
-        key_.partition_values.resize(partitions_.size());
-        for (size_t i = 0; i < partitions_.size(); ++i) {
-          key_.partition_values[i] = PartitionValueAt(i, row);
-        }
-      }
-      run_.push_back(ids[row]);
-    }
-    flush();
-  }
-
-  RowChangeWrite& write_;
-  const RowRules& rules_;
-  size_t width_;
-  std::unique_ptr<ChunkWriter> inserts_;
-  std::unique_ptr<ChunkWriter> updates_;
-  Matches matches_;
-
-  // Of the current chunk. A constant partition column has one value.
-  std::array<std::vector<duckdb::sel_t>, kActions> rows_;
-  std::vector<std::vector<Value>> partitions_;
-  RemovedRows::Key key_;
-  std::vector<uint64_t> run_;  // consecutive rows that have `key_`
-};
 
 RowChangeWrite::RowChangeWrite(std::unique_ptr<TableChange> change, bool check_cardinality)
     : change_(std::move(change)),
       check_cardinality_(check_cardinality),
-      matches_(std::make_unique<Matches>()) {}
+      matches_(change_->rules().columns.size(), change_->rules().table.partition_columns) {}
 
-RowChangeWrite::~RowChangeWrite() = default;
+std::unique_ptr<ChunkWriter> RowChangeWrite::NewWriter() {
+  return matches_.NewWriter([this](RowAction action) {
+    return action == RowAction::kInsert ? change_->NewWriter() : change_->NewUpdateWriter();
+  });
+}
 
-std::unique_ptr<ChunkWriter> RowChangeWrite::NewWriter() { return std::make_unique<Writer>(*this); }
+std::optional<WriteOrder> RowChangeWrite::Share() {
+  std::optional<WriteOrder> order = dynamic_cast<SharedWrite&>(*change_).Share();
+  if (order) order->new_row_width = change_->rules().columns.size();
+  return order;
+}
+
+void RowChangeWrite::Adopt(const TaskReport& report) {
+  matches_.Add(report.matches);
+  dynamic_cast<SharedWrite&>(*change_).Adopt(report);
+}
 
 void RowChangeWrite::Prepare(const std::function<void()>& check) {
   RemovedRows removed;
-  uint64_t distinct = 0;
-  for (auto& [key, rows] : matches_->groups) {
-    RemovedRows::Rows gone{std::move(rows[Index(RowAction::kDelete)]),
-                           std::move(rows[Index(RowAction::kUpdate)])};
-    gone.deleted -= gone.updated;
-    distinct += (gone.deleted | gone.updated | rows[Index(RowAction::kKeep)]).cardinality();
-    if (!gone.deleted.isEmpty() || !gone.updated.isEmpty()) {
-      removed.groups.emplace(key, std::move(gone));
-    }
-  }
-  if (check_cardinality_ && distinct != matches_->count) {
+  if (matches_.Take(removed) && check_cardinality_) {
     throw Error(ErrorCode::kCardinality,
                 "Cardinality violation in MERGE: more than one source row matches a row of {}",
                 change_->rules().table.QualifiedName())
         .Remedy("Make the source's rows unique on the columns of ON.");
   }
-  matches_.reset();
   change_->Remove(std::move(removed));
   change_->Prepare(check);
 }

@@ -1,21 +1,19 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
+#include "tables/row_matches.h"
+#include "tables/shared_write.h"
 #include "tables/table_change.h"
 
 namespace skep {
 
 // Takes the rows of the plan of an UPDATE, DELETE or MERGE (AnalyzeRowChange) apart: new rows go to
 // the change's writers at once, and the identities of old ones are gathered in bitmaps.
-class RowChangeWrite final : public StagedWrite {
+class RowChangeWrite final : public StagedWrite, public SharedWrite {
  public:
   // With `check_cardinality`, Prepare fails if a row of the table came more than once.
   RowChangeWrite(std::unique_ptr<TableChange> change, bool check_cardinality);
-  ~RowChangeWrite() override;
-  RowChangeWrite(const RowChangeWrite&) = delete;
-  RowChangeWrite& operator=(const RowChangeWrite&) = delete;
 
   bool Replaces() const override { return true; }
   std::unique_ptr<ChunkWriter> NewWriter() override;
@@ -23,14 +21,13 @@ class RowChangeWrite final : public StagedWrite {
   void Commit() override { change_->Commit(); }
   std::string Warning() const override { return change_->Warning(); }
 
- private:
-  class Writer;
-  struct Matches;
+  std::optional<WriteOrder> Share() override;
+  void Adopt(const TaskReport& report) override;
 
+ private:
   std::unique_ptr<TableChange> change_;
   bool check_cardinality_;
-  std::mutex mutex_;  // for the change's factories, and for `matches_`
-  std::unique_ptr<Matches> matches_;
+  RowMatches matches_;
 };
 
 }  // namespace skep

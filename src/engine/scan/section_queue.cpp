@@ -4,6 +4,7 @@
 
 #include "engine/scan/counted_file.h"
 #include "fs/file_steps.h"
+#include "tables/file_piece.h"
 
 namespace skep {
 namespace {
@@ -106,7 +107,10 @@ std::shared_ptr<const OpenFile> SectionQueue::Open(const Split& split) const {
 
   for (const ScanColumn& column : columns_) file->sources.push_back(SourceOf(column, *file));
   if (share < 1) file->cut = CutAt(reader, share);
-  for (size_t section = 0; section < reader.sections().size(); ++section) {
+  const auto* piece = dynamic_cast<const FilePiece*>(split.deleted.get());
+  const auto [first, end] = piece != nullptr ? piece->Among(reader.sections())
+                                             : std::pair(size_t{0}, reader.sections().size());
+  for (size_t section = first; section < end; ++section) {
     const auto may_match = [&](const ColumnRequest& request) {
       return request.predicate.AllowsAll() ||
              request.predicate.MayMatch(reader.Statistics(section, request.column));

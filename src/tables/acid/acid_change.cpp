@@ -182,6 +182,12 @@ std::shared_ptr<const Snapshot> AcidChange::snapshot() {
   return OpenTable(table(), catalog_, transaction_, settings_);
 }
 
+std::optional<WriteOrder> AcidChange::Share() {
+  std::optional<WriteOrder> order = files_.Share();
+  if (order && IsFullAcid(table())) order->events = {id_.id, id_.statement};
+  return order;
+}
+
 acid::Folder AcidChange::FolderOfKind(FolderKind kind) const {
   acid::Folder folder{.kind = kind, .first_write = id_.id, .last_write = id_.id};
   if (kind != FolderKind::kBase) folder.statement = id_.statement;

@@ -15,7 +15,7 @@ TableWrite::Mode WriteModeOf(ChangeRequest::Kind kind);
 
 // One statement's change to a transactional table: a delta or a base in each partition that it
 // writes, and a delete delta in each that it removes rows from.
-class AcidChange final : public TableChange {
+class AcidChange final : public TableChange, public SharedWrite {
  public:
   AcidChange(const Table& table, ChangeRequest request, Catalog& catalog, Transaction& transaction,
              const Settings& settings);
@@ -33,6 +33,9 @@ class AcidChange final : public TableChange {
   void Prepare(const std::function<void()>& check) override;
   void Commit() override;
   std::string Warning() const override { return files_.Warning(); }
+
+  std::optional<WriteOrder> Share() override;
+  void Adopt(const TaskReport& report) override { files_.Adopt(report); }
 
  private:
   const Table& table() const { return rules_.table; }

@@ -159,6 +159,8 @@ class HiddenRows final : public DeletedRows {
  public:
   explicit HiddenRows(RowFilter filter) : filter_(std::move(filter)) {}
 
+  const RowFilter& filter() const { return filter_; }
+
   std::shared_ptr<const Roaring64Map> InSection(const FileReader& file,
                                                 size_t section) const override {
     std::optional<DeleteCursor> deletes;
@@ -195,6 +197,8 @@ class FileRowIds final : public RowIds {
  public:
   FileRowIds(std::shared_ptr<const BucketFiles> bucket, size_t file)
       : bucket_(std::move(bucket)), file_(file) {}
+
+  RowFilter filter() const { return {bucket_, file_}; }
 
   std::vector<Run> InSection(const FileReader& file, size_t section) const override {
     std::vector<Run> runs;
@@ -297,6 +301,16 @@ std::shared_ptr<const DeletedRows> MakeDeletedRows(RowFilter filter) {
 
 std::shared_ptr<const RowIds> MakeRowIds(std::shared_ptr<const BucketFiles> bucket, size_t file) {
   return std::make_shared<FileRowIds>(std::move(bucket), file);
+}
+
+std::optional<RowFilter> FilterOf(const DeletedRows& rows) {
+  const auto* hidden = dynamic_cast<const HiddenRows*>(&rows);
+  return hidden != nullptr ? std::optional(hidden->filter()) : std::nullopt;
+}
+
+std::optional<RowFilter> FilterOf(const RowIds& ids) {
+  const auto* own = dynamic_cast<const FileRowIds*>(&ids);
+  return own != nullptr ? std::optional(own->filter()) : std::nullopt;
 }
 
 void RefuseFileWithoutBucket(const BucketFile& file) {

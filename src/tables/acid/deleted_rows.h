@@ -24,6 +24,8 @@ class DeleteEvents {
   DeleteEvents(std::vector<BucketFile> files, std::shared_ptr<const ValidIds> writes);
 
   const ByWriter& Get() const;
+  const std::vector<BucketFile>& files() const { return files_; }
+  const std::shared_ptr<const ValidIds>& writes() const { return writes_; }
 
  private:
   struct Loaded;
@@ -44,6 +46,7 @@ class BucketFiles {
   BucketFiles(std::vector<BucketFile> files, std::optional<WriterKey> writer);
 
   const std::vector<BucketFile>& files() const { return files_; }
+  const std::optional<WriterKey>& writer() const { return writer_; }
   // `reader` is that of the file with this index.
   void ForEachRun(size_t file, const FileReader& reader, size_t section,
                   const std::function<void(const EventRun&)>& visit) const;
@@ -68,6 +71,9 @@ struct RowFilter {
 
 std::shared_ptr<const DeletedRows> MakeDeletedRows(RowFilter filter);
 std::shared_ptr<const RowIds> MakeRowIds(std::shared_ptr<const BucketFiles> bucket, size_t file);
+// What those two were given; nothing for an object that another has made.
+std::optional<RowFilter> FilterOf(const DeletedRows& rows);
+std::optional<RowFilter> FilterOf(const RowIds& ids);
 
 // For a file that had to have one.
 [[noreturn]] void RefuseFileWithoutBucket(const BucketFile& file);

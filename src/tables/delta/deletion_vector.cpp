@@ -155,6 +155,8 @@ class VectorRows final : public DeletedRows {
   VectorRows(std::string root, DeletionVector vector)
       : root_(std::move(root)), vector_(std::move(vector)) {}
 
+  PlacedVector placed() const { return {root_, vector_}; }
+
   std::shared_ptr<const roaring::Roaring64Map> InSection(const FileReader& file,
                                                          size_t /*section*/) const override {
     const std::scoped_lock lock(mutex_);
@@ -213,6 +215,11 @@ roaring::Roaring64Map ReadDeletionVector(std::string_view root, const DeletionVe
 
 std::shared_ptr<const DeletedRows> RowsDeletedBy(std::string root, DeletionVector vector) {
   return std::make_shared<VectorRows>(std::move(root), std::move(vector));
+}
+
+std::optional<PlacedVector> VectorOf(const DeletedRows& rows) {
+  const auto* own = dynamic_cast<const VectorRows*>(&rows);
+  return own != nullptr ? std::optional(own->placed()) : std::nullopt;
 }
 
 DeletionVectorFile::DeletionVectorFile() : bytes_(1, kFileVersion) {

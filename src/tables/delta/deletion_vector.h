@@ -21,6 +21,14 @@ roaring::Roaring64Map ReadDeletionVector(std::string_view root, const DeletionVe
 // Reads the vector when a scan first needs it.
 std::shared_ptr<const DeletedRows> RowsDeletedBy(std::string root, DeletionVector vector);
 
+struct PlacedVector {
+  std::string root;
+  DeletionVector vector;
+};
+
+// What RowsDeletedBy was given; nothing for an object that another has made.
+std::optional<PlacedVector> VectorOf(const DeletedRows& rows);
+
 // The contents of a new file of deletion vectors.
 class DeletionVectorFile {
  public:

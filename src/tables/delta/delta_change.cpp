@@ -10,6 +10,7 @@
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
 #include "tables/removed_rows.h"
+#include "tables/shared_write.h"
 #include "tables/table_change.h"
 
 namespace skep::delta {
@@ -46,7 +47,7 @@ class BothWriters final : public ChunkWriter {
   std::unique_ptr<ChunkWriter> second_;
 };
 
-class DeltaChange final : public TableChange {
+class DeltaChange final : public TableChange, public SharedWrite {
  public:
   DeltaChange(const Table& table, const ChangeRequest& request, Catalog& catalog,
               const Settings& settings)
@@ -130,6 +131,15 @@ class DeltaChange final : public TableChange {
   }
 
   std::string Warning() const override { return revision_.warning(); }
+
+  std::optional<WriteOrder> Share() override {
+    if (changes_ || table_.temporary) return std::nullopt;
+    const TableVersion& base = revision_.base();
+    return WriteOrder{.folder = revision_.staging().NewPath(base.root),
+                      .table = rules_.table,
+                      .delta = {{base.protocol, base.metadata}}};
+  }
+  void Adopt(const TaskReport& report) override { data_.Adopt(report); }
 
  private:
   std::unique_ptr<ChunkWriter> WriterOf(std::string_view change_type) {

@@ -10,6 +10,8 @@
 #include "tables/delta/table_features.h"
 #include "tables/hive/file_router.h"
 #include "tables/hive/partition_name.h"
+#include "tables/shared_write.h"
+#include "types/wire.h"
 #include "vector/physical.h"
 
 namespace skep::delta {
@@ -216,6 +218,13 @@ NewFiles::NewFiles(Revision& revision, Kind kind)
 
 NewFiles::~NewFiles() = default;
 
+Schema NewFiles::PartitionColumns() const {
+  const TableSchema& schema = revision_.table().schema;
+  Schema columns;
+  for (const size_t i : schema.partition_columns) columns.push_back(schema.columns[i]);
+  return columns;
+}
+
 NewFiles::PartitionFiles& NewFiles::PartitionOf(const Row& values) {
   const std::scoped_lock lock(mutex_);
   auto found = partitions_.find(values);
@@ -228,9 +237,9 @@ NewFiles::PartitionFiles& NewFiles::PartitionOf(const Row& values) {
 std::unique_ptr<ChunkWriter> NewFiles::NewWriter(std::string_view change_type) {
   const TableSchema& schema = revision_.table().schema;
   if (const std::scoped_lock lock(mutex_); !router_) {
-    Routing routing{.columns = options_->declared, .writers_open_files = true};
-    for (const size_t i : schema.partition_columns)
-      routing.partition_columns.push_back(schema.columns[i]);
+    Routing routing{.columns = options_->declared,
+                    .partition_columns = PartitionColumns(),
+                    .writers_open_files = true};
     routing.folder_of = [this](const Row& values) -> OutputFolder& {
       return PartitionOf(values).output();
     };
@@ -255,6 +264,30 @@ void NewFiles::Finish(const std::function<void()>& check) {
         partition->actions(),
         std::back_inserter(kind_ == Kind::kChanges ? actions.change_files : actions.added));
   }
+}
+
+TaskReport NewFiles::Report(const std::function<void()>& check) {
+  if (router_) router_->Finish(check);
+  revision_.PublishOnly();
+  TaskReport report{.folder = revision_.base().root, .delta_rows = new_rows_};
+  for (const auto& [values, partition] : partitions_) {
+    report.delta.push_back({RowToWire(values, PartitionColumns()), partition->actions()});
+  }
+  return report;
+}
+
+void NewFiles::Adopt(const TaskReport& report) {
+  for (const TaskReport::DeltaPartition& written : report.delta) {
+    PartitionFiles& partition = PartitionOf(RowFromWire(written.values, PartitionColumns()));
+    for (const FileAction& file : written.files) {
+      const std::string path = ResolveUri(report.folder, file.uri);
+      revision_.Place({.path = path}, path.substr(report.folder.size() + 1));
+      partition.actions().push_back(file);
+      ++files_;
+      bytes_ += file.size;
+    }
+  }
+  new_rows_ += report.delta_rows;
 }
 
 std::vector<Row> NewFiles::partitions() const {

@@ -13,7 +13,8 @@
 
 namespace skep {
 class FileRouter;
-}
+struct TaskReport;
+}  // namespace skep
 
 namespace skep::delta {
 
@@ -44,6 +45,11 @@ class NewFiles {
   // Once all writers are closed: completes the files, and adds their actions to the revision.
   void Finish(const std::function<void()>& check);
 
+  // In place of Finish, for a task whose revision has its attempt's folder as the root.
+  TaskReport Report(const std::function<void()>& check);
+  // Takes such files as its own.
+  void Adopt(const TaskReport& report);
+
   // These hold after Finish.
   std::vector<Row> partitions() const;
   int64_t files() const { return files_; }
@@ -55,6 +61,7 @@ class NewFiles {
   class PartitionFiles;
   class FileWriter;
 
+  Schema PartitionColumns() const;
   PartitionFiles& PartitionOf(const Row& values);
 
   Revision& revision_;

@@ -160,6 +160,11 @@ void Revision::Publish() {
   syncs.Flush();
 }
 
+void Revision::PublishOnly() {
+  Publish();
+  may_be_published_ = false;
+}
+
 std::string Revision::CommitText() {
   int64_t millis = CurrentMillis();
   const Protocol& protocol = actions_.protocol ? *actions_.protocol : base().protocol;

@@ -52,6 +52,8 @@ class Revision {
   // root.
   Staging& staging();
   void Place(StagedFile file, std::string_view relative_path);
+  // In place of Commit, for a task: puts the staged files at their paths, and leaves them there.
+  void PublishOnly();
 
   // Does nothing if there are no actions. Passes over the commits that others have made meanwhile,
   // or throws kConflict. `check` runs when no VACUUM of Skep's can, and may throw to stop it.

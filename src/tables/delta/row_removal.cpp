@@ -15,6 +15,8 @@ class FileRowIds final : public RowIds {
  public:
   explicit FileRowIds(int64_t number) : number_(number) {}
 
+  int64_t number() const { return number_; }
+
   std::vector<Run> InSection(const FileReader& file, size_t section) const override {
     const Section& rows = file.sections()[section];
     return {{rows.first_row, rows.rows.value_or(0), {.write = number_, .row = rows.first_row}}};
@@ -86,6 +88,15 @@ void AddVectors(std::span<Removal> removals,
 
 }  // namespace
 
+std::shared_ptr<const RowIds> RowIdsOfFile(int64_t number) {
+  return std::make_shared<FileRowIds>(number);
+}
+
+std::optional<int64_t> FileNumberOf(const RowIds& ids) {
+  const auto* own = dynamic_cast<const FileRowIds*>(&ids);
+  return own != nullptr ? std::optional(own->number()) : std::nullopt;
+}
+
 std::vector<Split> TargetSnapshot::Splits(const ScanFilter& filter) const {
   std::vector<Split> splits = SelectFiles(table_, filter);
   const std::scoped_lock lock(mutex_);
@@ -93,7 +104,8 @@ std::vector<Split> TargetSnapshot::Splits(const ScanFilter& filter) const {
   scans_.push_back({.predicates = filter.predicates});
   for (Split& split : splits) {
     const auto [entry, is_new] = numbers_.try_emplace(split.file.path, files_.size());
-    if (is_new) files_.emplace_back(split).row_ids = std::make_shared<FileRowIds>(entry->second);
+    if (is_new)
+      files_.emplace_back(split).row_ids = RowIdsOfFile(static_cast<int64_t>(entry->second));
     split.row_ids = files_[entry->second].row_ids;
   }
   return splits;

@@ -13,6 +13,10 @@ struct RemovedRows;
 
 namespace skep::delta {
 
+// The identities of the rows of the file that a TargetSnapshot has given this number.
+std::shared_ptr<const RowIds> RowIdsOfFile(int64_t number);
+std::optional<int64_t> FileNumberOf(const RowIds& ids);
+
 // The version that an UPDATE, DELETE or MERGE changes. It numbers the files that scans ask for,
 // which gives rows their identities, and tells the revision what was read.
 class TargetSnapshot final : public Snapshot {

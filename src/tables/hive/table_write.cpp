@@ -107,6 +107,17 @@ TableWrite::~TableWrite() {
   }
 }
 
+void TableWrite::RequireFewTargets() const {
+  const int64_t limit = settings_.GetInt("hive.exec.max.dynamic.partitions", kDefaultMaxPartitions);
+  if (std::ssize(targets_) > std::max<int64_t>(limit, 1)) {
+    throw Error(ErrorCode::kLimitExceeded, "The statement writes more than {} partitions of {}",
+                limit, table_.QualifiedName())
+        .Remedy(
+            "Check that the partition columns come last in the SELECT, or raise "
+            "hive.exec.max.dynamic.partitions.");
+  }
+}
+
 Routing TableWrite::MakeRouting() {
   const Storage& storage = table_.storage;
   Routing routing{.columns = storage.columns, .partition_columns = table_.partition_columns};
@@ -122,22 +133,15 @@ Routing TableWrite::MakeRouting() {
     }
     routing.hash_version = BucketingVersion(table_);
   }
-  routing.folder_of = [this, default_name = DefaultPartitionName(settings_),
-                       limit = settings_.GetInt("hive.exec.max.dynamic.partitions",
-                                                kDefaultMaxPartitions)](const Row& row) -> auto& {
+  routing.folder_of = [this,
+                       default_name = DefaultPartitionName(settings_)](const Row& row) -> auto& {
     std::vector<std::string> values = fixed_values_;
     for (size_t i = values.size(); i < row.size(); ++i) {
       values.push_back(PartitionText(row[i], table_.partition_columns[i].type, table_options_->zone,
                                      default_name));
     }
     Target& target = TargetFor(values);
-    if (std::ssize(targets_) > std::max<int64_t>(limit, 1)) {
-      throw Error(ErrorCode::kLimitExceeded, "The statement writes more than {} partitions of {}",
-                  limit, table_.QualifiedName())
-          .Remedy(
-              "Check that the partition columns come last in the SELECT, or raise "
-              "hive.exec.max.dynamic.partitions.");
-    }
+    RequireFewTargets();
     const Storage& target_storage = target.partition.storage;
     if (target.output.format == nullptr) {
       target.output.format = &FormatForWriting(target_storage.output_format, target_storage.serde);

@@ -11,6 +11,7 @@
 #include "common/settings.h"
 #include "tables/hive/file_router.h"
 #include "tables/hive/staged_write.h"
+#include "tables/shared_write.h"
 
 namespace skep {
 
@@ -19,7 +20,7 @@ void RequireWritable(const Table& table);
 
 // A change to a plain Hive table. Partitions are given by their values as text; a table with no
 // partition columns has one partition, with no values.
-class TableWrite final : public StagedWrite {
+class TableWrite final : public StagedWrite, public SharedWrite {
  public:
   enum class Mode : uint8_t {
     kAppend,
@@ -66,6 +67,9 @@ class TableWrite final : public StagedWrite {
   void Commit() override;
   std::string Warning() const override;
 
+  std::optional<WriteOrder> Share() override;
+  void Adopt(const TaskReport& report) override;
+
   const std::map<std::vector<std::string>, Target>& targets() const { return targets_; }
   // For Mode::kCreate, once the table is in the catalog.
   void KeepLocation() { remove_location_ = false; }
@@ -75,6 +79,7 @@ class TableWrite final : public StagedWrite {
   Target& TargetFor(const std::vector<std::string>& values);
   Partition PartitionToWrite(const std::vector<std::string>& values);
   Target& AddTarget(Partition partition);
+  void RequireFewTargets() const;
   Routing MakeRouting();
   Table CurrentTable();
   // Reads the partition's parameters again, and returns its count of rows after the write.

@@ -12,10 +12,37 @@
 namespace skep::rpc {
 namespace {
 
+using apache::thrift::transport::TTransportException;
+
 constexpr int32_t kMostBytes = std::numeric_limits<int32_t>::max();
 // So that another address gets its turn when a machine is down.
 constexpr int kConnectMillis = 20'000;
 constexpr int32_t kMostItems = 100'000'000;
+
+Error Unreachable(const Endpoint& endpoint, std::string_view cause) {
+  return {ErrorCode::kConnection, "Cannot connect to {}:{}: {}", endpoint.host, endpoint.port,
+          cause};
+}
+
+// Thrift leaves this to the first read or write, and tells its failures apart only by their texts.
+void ShakeHands(const Endpoint& endpoint, apache::thrift::transport::TSocket& socket) {
+  try {
+    socket.write(nullptr, 0);
+  } catch (const TTransportException& error) {
+    const std::string_view text = error.what();
+    if (text.starts_with("authorize:")) {
+      throw Unreachable(endpoint,
+                        fmt::format("its certificate is not for the host name {}", endpoint.host))
+          .Remedy("Give the address by a name that the certificate lists.");
+    }
+    if (text.find("certificate verify failed") != std::string_view::npos) {
+      throw Unreachable(endpoint, "its certificate is not trusted, or has expired")
+          .Remedy("skep.metastore.certificates names a PEM file of those to trust.");
+    }
+    throw Unreachable(endpoint, fmt::format("the TLS handshake failed ({})", text))
+        .Remedy("If the server does not use TLS, set hive.metastore.use.SSL=false.");
+  }
+}
 
 TransportPtr OpenSocket(const Endpoint& endpoint) {
   using apache::thrift::transport::TSocket;
@@ -29,17 +56,29 @@ TransportPtr OpenSocket(const Endpoint& endpoint) {
   socket->setSendTimeout(millis);
   socket->setKeepAlive(true);
   socket->open();
+  if (endpoint.tls) ShakeHands(endpoint, *socket);
   return socket;
+}
+
+BufferPtr LogIn(const Endpoint& endpoint, BufferPtr wire, Sasl client) {
+  try {
+    return Buffered(SaslTransport::Connect(std::move(wire), std::move(client)));
+  } catch (const TTransportException& error) {
+    throw Unreachable(endpoint, fmt::format("it did not answer the SASL login ({})", error.what()))
+        .Remedy(endpoint.tls
+                    ? "The server may take no password or Kerberos ticket."
+                    : "If the server uses TLS, set hive.metastore.use.SSL=true. Otherwise it may "
+                      "take no password or Kerberos ticket.");
+  }
 }
 
 BufferPtr Authenticated(const Endpoint& endpoint, BufferPtr wire) {
   if (!endpoint.kerberos_principal.empty()) {
     const ServiceName name = ServiceName::Of(endpoint.kerberos_principal, endpoint.host);
-    return Buffered(SaslTransport::Connect(std::move(wire), Sasl::KerberosClient(name)));
+    return LogIn(endpoint, std::move(wire), Sasl::KerberosClient(name));
   }
   if (!endpoint.user.empty()) {
-    return Buffered(SaslTransport::Connect(std::move(wire),
-                                           Sasl::PlainClient(endpoint.user, endpoint.password)));
+    return LogIn(endpoint, std::move(wire), Sasl::PlainClient(endpoint.user, endpoint.password));
   }
   return endpoint.framed ? Framed(std::move(wire), kMostBytes) : wire;
 }
@@ -52,9 +91,9 @@ ProtocolPtr Connect(const Endpoint& endpoint) {
     return BinaryProtocol(Authenticated(endpoint, Buffered(OpenSocket(endpoint))), kMostBytes,
                           kMostItems);
   } catch (const apache::thrift::TException& error) {
-    throw Error(ErrorCode::kConnection, "Cannot connect to {}:{}: {}", endpoint.host, endpoint.port,
-                error.what());
+    throw Unreachable(endpoint, error.what());
   } catch (Error& error) {
+    if (error.code() == ErrorCode::kConnection) throw;
     error.In(fmt::format("the connection to {}:{}", endpoint.host, endpoint.port));
     throw;
   }

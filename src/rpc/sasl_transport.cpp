@@ -15,6 +15,7 @@ enum class Status : uint8_t { kStart = kSaslStart, kOk, kBad, kError, kComplete 
 
 // A Kerberos ticket with many groups comes to 64 KiB.
 constexpr uint32_t kMostHandshakeBytes = 128 << 10;
+constexpr uint8_t kTlsAlert = 0x15;
 constexpr size_t kFrameBytes = size_t{1} << 20;
 
 uint32_t ReadLength(TTransport& wire) {
@@ -45,6 +46,9 @@ Message Receive(TTransport& wire) {
   uint8_t byte = 0;
   wire.readAll(&byte, 1);
   const auto status = static_cast<Status>(byte);
+  if (byte == kTlsAlert) {
+    throw apache::thrift::transport::TTransportException("the other side answered in TLS");
+  }
   if (status < Status::kStart || status > Status::kComplete) {
     throw Error(ErrorCode::kPermissionDenied, "The other side does not speak SASL");
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "common/waiting.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
 #include "session/source_table.h"
@@ -276,7 +277,7 @@ void CompactTable(const sql::Compact& compact, const Context& context) {
     const auto run = [&] {
       const CompactionInfo request = RequestFor(table, partition, type);
       if (const auto id = context.catalog.transactions().DelegateCompaction(request)) {
-        if (compact.wait) AwaitCompaction(request.table, *id, context);
+        if (compact.wait) WaitForOthers([&] { AwaitCompaction(request.table, *id, context); });
       } else {
         CompactPartition(table, partition, request, context);
       }

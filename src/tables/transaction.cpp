@@ -11,6 +11,7 @@
 #include "common/duration_setting.h"
 #include "common/error.h"
 #include "common/key_source.h"
+#include "common/waiting.h"
 #include "formats/avro/table_schema.h"
 #include "fs/file_steps.h"
 #include "fs/io_threads.h"
@@ -163,7 +164,7 @@ bool Transaction::Acquire(std::span<const LockRequest> requests, bool opens, boo
     if (granted) then();
   });
   if (granted || !wait) return granted;
-  WaitForLocks(requests.front().table);
+  WaitForOthers([&] { WaitForLocks(requests.front().table); });
   step(then);
   return true;
 }

@@ -158,6 +158,27 @@ def test_the_queue_takes_turns_between_users(tmp_path):
         assert outcome(small).operationState == State.FINISHED_STATE
 
 
+def test_a_statement_that_waits_for_a_lock_lends_its_turn(tmp_path):
+    with serve.start(tmp_path, settings={"skep.server.statements": 1}) as server:
+        idle, bystander = connect(server, "idle"), connect(server)
+        rows(idle, ACID, "BEGIN", "INSERT INTO t VALUES (1)")
+        waiting = []
+        for statement in [
+            "ALTER TABLE t ADD COLUMNS (m INT)",
+            *["INSERT INTO t (n) VALUES (2)"] * 2,
+        ]:
+            waiting.append(begin(connect(server, "etl"), statement))
+            eventually(lambda: str(rows(bystander, "SHOW LOCKS")).count("WAITING") == len(waiting))
+        assert rows(bystander, SMALL) == [(1,)]
+        waiting[2].cancel()
+        assert outcome(waiting.pop()).operationState == State.CANCELED_STATE
+        rows(idle, "COMMIT")
+        assert {outcome(cursor).operationState for cursor in waiting} == {State.FINISHED_STATE}
+        assert rows(bystander, "SELECT sum(n) FROM t") == [(3,)]
+        eventually(lambda: server.metric("skep_statements_running") == 0)
+        assert server.metric("skep_statements_waiting") == 0
+
+
 def test_one_memory_limit_serves_all_and_fails_only_the_greedy(tmp_path):
     def collect(count):
         texts = f"{NUMBERS.format(count)} a, {NUMBERS.format(1000)} b"

@@ -7,6 +7,7 @@
 #include "catalog/transaction_rules.h"
 #include "common/batches.h"
 #include "common/identity.h"
+#include "common/waiting.h"
 
 // The argument of add_write_ids_to_min_history.
 template <>
@@ -273,7 +274,11 @@ class Handle final : public TransactionHandle {
     }
     if (requests.empty()) return;
     Queue(requests, kLaterWriteWait);
-    while (!CheckLocks()) std::this_thread::sleep_until(next_check_);
+    if (!CheckLocks()) {
+      WaitForOthers([&] {
+        while (!CheckLocks()) std::this_thread::sleep_until(next_check_);
+      });
+    }
     for (const std::string& table : must_be_unchanged) {
       if (HasNewCommits(GetWriteIds(client_, table, Snapshot()),
                         GetWriteIds(client_, table, GetTransactionIds(client_, id_)))) {

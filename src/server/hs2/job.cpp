@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/process_settings.h"
+#include "common/waiting.h"
 #include "server/log.h"
 #include "sql/script.h"
 #include "types/number_text.h"
@@ -51,11 +52,12 @@ void RunStatement(const Job& job, const std::string& statement, Operation& opera
                                            ? job.timeout
                                            : TimeoutSetting(job, session.settings());
   operation.Expect(traits.returns_rows, std::min(timeout, kLongest));
-  // Those who have a turn may be waiting for the locks of an open transaction.
+  // Others may be waiting for the locks of an open transaction.
   const bool queues = traits.reads_data && !session.InTransaction();
   for (bool alone = false;; alone = true) {
     std::optional<StatementQueue::Turn> turn;
     if (queues) turn.emplace(queue, session.user(), alone, [&] { operation.ThrowIfStopped(); });
+    const WaitHandler waits([&](const Wait& wait) { turn ? turn->LendDuring(wait) : wait(); });
     // From then on it goes only as fast as its client, which must not hold others up.
     operation.Start([&] { turn.reset(); });
     try {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <string_view>
+#include <utility>
 
 namespace skep::server {
 
@@ -16,13 +17,14 @@ void StatementQueue::Admit() {
     ++running;
     reserved |= entry.alone;
   }
+  const auto rank = [&](const Entry& entry) {
+    return std::pair(!entry.returning, running_by_user[entry.user]);
+  };
   while (!reserved && running < most_running_) {
     Entry* next = nullptr;
     for (Entry& entry : entries_) {
-      if (entry.running) continue;
-      if (next == nullptr || running_by_user[entry.user] < running_by_user[next->user]) {
-        next = &entry;
-      }
+      if (entry.running || entry.lent) continue;
+      if (next == nullptr || rank(entry) < rank(*next)) next = &entry;
     }
     if (next == nullptr || (next->alone && running > 0)) break;
     next->running = true;
@@ -37,22 +39,53 @@ void StatementQueue::Admit() {
 }
 
 StatementQueue::Turn::Turn(StatementQueue& queue, std::string user, bool alone,
-                           const std::function<void()>& check)
-    : queue_(queue) {
+                           std::function<void()> check)
+    : queue_(queue), check_(std::move(check)) {
+  {
+    const std::scoped_lock lock(queue.mutex_);
+    entry_ = queue.entries_.insert(queue.entries_.end(), {std::move(user), alone});
+  }
+  try {
+    Await(std::chrono::steady_clock::time_point::max());
+  } catch (...) {
+    Leave();
+    throw;
+  }
+}
+
+void StatementQueue::Turn::Await(std::chrono::steady_clock::time_point deadline) {
   constexpr std::chrono::milliseconds kCheckEvery(50);
-  std::unique_lock lock(queue.mutex_);
-  entry_ = queue.entries_.insert(queue.entries_.end(), {std::move(user), alone});
-  queue.Admit();
-  while (!queue.changed_.wait_for(lock, kCheckEvery, [this] { return entry_->running; })) {
-    lock.unlock();
-    try {
-      check();
-    } catch (...) {
-      Leave();
-      throw;
+  std::unique_lock lock(queue_.mutex_);
+  entry_->returning = std::exchange(entry_->lent, false);
+  queue_.Admit();
+  while (!queue_.changed_.wait_for(lock, kCheckEvery, [this] { return entry_->running; })) {
+    if (std::chrono::steady_clock::now() >= deadline) {
+      entry_->running = true;
+      return queue_.Admit();
     }
+    lock.unlock();
+    check_();
     lock.lock();
   }
+}
+
+void StatementQueue::Turn::LendDuring(const std::function<void()>& wait) {
+  constexpr std::chrono::seconds kLongestReturn(10);
+  {
+    const std::scoped_lock lock(queue_.mutex_);
+    entry_->running = false;
+    entry_->lent = true;
+    queue_.Admit();
+  }
+  const auto take_back = [&] { Await(std::chrono::steady_clock::now() + kLongestReturn); };
+  try {
+    wait();
+  } catch (...) {
+    // The statement may begin again.
+    take_back();
+    throw;
+  }
+  take_back();
 }
 
 StatementQueue::Turn::~Turn() { Leave(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -18,6 +19,8 @@ class StatementQueue {
     std::string user;
     bool alone = false;
     bool running = false;
+    bool lent = false;
+    bool returning = false;
     bool had_company = false;
   };
 
@@ -26,18 +29,23 @@ class StatementQueue {
   class Turn {
    public:
     // Waits for it. With `alone`, no other runs meanwhile. `check` is called often, and may throw.
-    Turn(StatementQueue& queue, std::string user, bool alone, const std::function<void()>& check);
+    Turn(StatementQueue& queue, std::string user, bool alone, std::function<void()> check);
     ~Turn();
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
 
+    // Lets another run during `wait`, and then takes the next turn that is free. As it may hold
+    // locks by then, it goes on without one after a few seconds.
+    void LendDuring(const std::function<void()>& wait);
     // Whether another statement has run at the same time.
     bool HadCompany() const;
 
    private:
+    void Await(std::chrono::steady_clock::time_point deadline);
     void Leave();
 
     StatementQueue& queue_;
+    std::function<void()> check_;
     std::list<Entry>::iterator entry_;
   };
 

@@ -16,6 +16,7 @@
 #include "tables/acid/acid_table.h"
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/folder_commit.h"
+#include "tables/hive/folder_lock.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
 #include "tables/transaction.h"
@@ -108,6 +109,10 @@ bool OwnsFiles(const Table& table) {
 }
 
 void FileChanges::Transact(const Context& context, const std::function<void(FileChanges&)>& work) {
+  YieldingToFolders(context.catalog, [&] { Attempt(context, work); });
+}
+
+void FileChanges::Attempt(const Context& context, const std::function<void(FileChanges&)>& work) {
   FileChanges files(context);
   try {
     context.catalog.Atomically([&] {
@@ -138,6 +143,7 @@ void FileChanges::Transact(const Context& context, const std::function<void(File
   const auto warn = [&](const std::string& warning) {
     if (!warning.empty()) context.sink.Warn(warning);
   };
+  std::ranges::for_each(files.warnings_, warn);
   try {
     for (const SetAside& folder : files.discarded_) warn(folder.Remove());
     for (const FileTree& tree : files.left_) warn(tree.Remove());
@@ -157,7 +163,7 @@ void FileChanges::KeepReadersFrom(const Table& table) {
   if (file_system.IsRemote() || context_.catalog.IsRemote()) {
     SettleCommits(root, &context_.catalog);
   } else if (file_system.Stat(root).value_or(FileStatus()).is_directory) {
-    lock_ = file_system.Lock(root, /*wait=*/true);
+    lock_ = LockFolder(root);
   }
 }
 
@@ -262,7 +268,7 @@ void FileChanges::Discard(const Table& table, const Partition* partition) {
       table.storage.location == DefaultLocation(table, context_) &&
       (partition == nullptr || path == DefaultLocation(table, partition->values));
   if (const std::string reason = ReasonToKeep(path, table, is_default); !reason.empty()) {
-    context_.sink.Warn(fmt::format("{} was not deleted, because {}", path, reason));
+    warnings_.push_back(fmt::format("{} was not deleted, because {}", path, reason));
     return;
   }
   const bool to_trash = !skips_trash_ && !SkipsTrash(table.parameters);

@@ -29,7 +29,8 @@ bool OwnsFiles(const Table& table);
 // Changes to folders that stand or fall with a change of the catalog.
 class FileChanges {
  public:
-  // Runs `work` as one transaction of the catalog. If it fails, the folders are put back.
+  // Runs `work` as one transaction of the catalog. If it fails, the folders are put back. It
+  // runs again after it has had to wait for a folder.
   static void Transact(const Context& context, const std::function<void(FileChanges&)>& work);
 
   // Waits for the queries that are listing the table's files, and keeps others from starting until
@@ -70,6 +71,7 @@ class FileChanges {
   };
 
   explicit FileChanges(const Context& context) : context_(context) {}
+  static void Attempt(const Context& context, const std::function<void(FileChanges&)>& work);
   void Copy(const std::string& from, const std::string& to);
   std::string ReasonToKeep(const std::string& path, const Table& table, bool is_default) const;
   void Undo() noexcept;
@@ -82,6 +84,7 @@ class FileChanges {
   std::vector<FileTree> copied_;
   std::vector<FileTree> left_;
   std::vector<std::pair<std::string, std::string>> to_prune_;
+  std::vector<std::string> warnings_;
   bool skips_trash_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include "common/strings.h"
 #include "fs/file_steps.h"
 #include "fs/local_file_system.h"
+#include "tables/hive/folder_lock.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/protected_folders.h"
 #include "tables/hive/recorded_commit.h"
@@ -106,7 +107,7 @@ FolderCommit::FolderCommit(Staging& staging, Catalog* catalog, std::string table
     : staging_(staging),
       catalog_(catalog),
       table_(std::move(table)),
-      lock_(FileSystem::For(staging.root()).Lock(staging.root(), /*wait=*/true)) {
+      lock_(LockFolder(staging.root())) {
   const std::string& root = staging.root();
   if (IsRemotePath(root)) {
     recorded_ = std::make_unique<RecordedCommit>(root, catalog_, table_);
@@ -205,7 +206,7 @@ bool SettleCommits(std::string_view root, Catalog* catalog) {
   FileSystem& file_system = FileSystem::For(root);
   if (file_system.IsRemote()) return SettleRecordedCommits(std::string(root), catalog);
   if (!file_system.Stat(JournalPath(root))) return false;
-  const auto lock = file_system.Lock(root, /*wait=*/true);
+  const auto lock = LockFolder(root);
   // Without locks, a reader cannot tell a crashed commit from a running one.
   return lock != nullptr && UndoCrash(root);
 }

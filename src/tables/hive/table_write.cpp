@@ -16,6 +16,7 @@
 #include "tables/delta/delta_snapshot.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/buckets.h"
+#include "tables/hive/folder_lock.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
 #include "tables/hive/protected_folders.h"
@@ -432,11 +433,13 @@ void TableWrite::Commit() {
       });
     } else {
       // The catalog's transaction keeps DROP and ALTER away, and must end before the journal does.
-      catalog_.Atomically([&] {
-        check();
-        commit->Apply(changes);
-        is_applied = true;
-        UpdateCatalog(std::move(current), *commit);
+      YieldingToFolders(catalog_, [&] {
+        catalog_.Atomically([&] {
+          check();
+          commit->Apply(changes);
+          is_applied = true;
+          UpdateCatalog(std::move(current), *commit);
+        });
       });
     }
   } catch (const Error& error) {

@@ -16,10 +16,17 @@ namespace {
 
 constexpr std::string_view kPrefix = ".skep-staging-";
 
-void CreateFolder(const std::string& path) {
+// Returns whether it was missing.
+bool CreateFolder(const std::string& path) {
   const std::optional<FileStatus> status = FileSystem::For(path).Stat(path);
   if (status && !status->is_directory) RefuseFileAsFolder(path);
-  PrepareFolder(path);
+  if (!status) PrepareFolder(path);
+  return !status;
+}
+
+uint64_t LocalGeneration(const std::string& path) {
+  if (IsRemotePath(path)) return 0;
+  return FileSystem::For(path).Stat(path).value_or(FileStatus()).generation;
 }
 
 // Hive's AcidUtils.ORIGINAL_PATTERN_COPY allows any attempt, and any copy that is an int.
@@ -84,19 +91,32 @@ void RefuseFileAsFolder(std::string_view path) {
 
 Staging::Staging(std::string root)
     : root_(std::move(root)), name_(std::string(kPrefix) + RandomName()), stamp_(NewStamp()) {
-  CreateFolder(root_);
+  made_root_ = CreateFolder(root_) && FileSystem::For(root_).AsObjectStore() == nullptr;
+  root_generation_ = LocalGeneration(root_);
 }
 
 Staging::~Staging() {
   std::error_code ignored;
   if (!scratch_.empty()) std::filesystem::remove_all(scratch_, ignored);
   if (keep_) return;
-  for (const auto& [folder, lock] : folders_) {
+  const auto attempt = [](const auto& step) {
     try {
-      FileSystem::For(folder).Remove(folder);
+      step();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): RemoveAbandoned will try again.
     }
+  };
+  for (const auto& entry : folders_) {
+    attempt([&] { FileSystem::For(entry.first).Remove(entry.first); });
   }
+  if (made_root_ && std::uncaught_exceptions() > exceptions_at_start_) {
+    attempt([&] { FileSystem::For(root_).RemoveIfEmpty(root_); });
+  }
+}
+
+void Staging::RequireRoot() const {
+  FileSystem& file_system = FileSystem::For(root_);
+  if (file_system.AsObjectStore() != nullptr || file_system.Stat(root_)) return;
+  throw Error(ErrorCode::kStorage, "{} was moved or removed while the statement ran", root_);
 }
 
 Staging::NewFile Staging::Create(std::string_view folder, std::string_view relative_path) {
@@ -132,8 +152,14 @@ std::string Staging::NewPath(std::string_view folder, std::string_view extension
   const std::string staging = JoinPath(home, name_);
   const std::scoped_lock lock(mutex_);
   if (!folders_.contains(staging)) {
-    CreateFolder(home);
+    if (home == root_) {
+      RequireRoot();
+    } else {
+      CreateFolder(home);
+    }
     CreateFolder(staging);
+    // If the root went away just then, that has made it anew.
+    made_root_ |= home == root_ && LocalGeneration(root_) != root_generation_;
     folders_[staging] = FileSystem::For(staging).Lock(staging, /*wait=*/true);
   }
   return fmt::format("{}/{}{}", staging, next_path_++, extension);

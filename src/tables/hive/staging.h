@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -47,7 +48,8 @@ class Staging {
     std::unique_ptr<OutputFile> output;
   };
 
-  // Creates `root` if it is missing, and refuses one that is a file.
+  // Creates `root` if it is missing, and refuses one that is a file. If the statement fails, a
+  // root that it made is removed again, as the table may have just been moved away from there.
   explicit Staging(std::string root);
   ~Staging();
   Staging(const Staging&) = delete;
@@ -78,9 +80,14 @@ class Staging {
   static void RemoveAbandoned(const std::vector<FileStatus>& entries);
 
  private:
+  void RequireRoot() const;
+
   std::string root_;
   std::string name_;
   std::string stamp_;
+  uint64_t root_generation_ = 0;
+  bool made_root_ = false;
+  int exceptions_at_start_ = std::uncaught_exceptions();
   bool keep_ = false;
   std::mutex mutex_;
   size_t next_path_ = 0;

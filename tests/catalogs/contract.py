@@ -10,6 +10,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -286,7 +287,7 @@ class Service(InOwnDatabase):
         client.run("CREATE TABLE t (a INT)")
         way.lose_answer(b"get_table_req", then_stop=True)
         assert client.run("INSERT INTO t VALUES (1)", "SELECT a FROM t") == [(1,)]
-        assert way.sent.count(b"alter_table") == 0
+        assert not re.search(rb"alter_table|swap_table", way.sent)
 
     @pytest.mark.parametrize("kind", ["ORC", "DELTA"])
     def test_a_change_is_sent_once_and_keeps_its_files(self, site, connect, way, kind):
@@ -297,6 +298,21 @@ class Service(InOwnDatabase):
         failure = refusal(client, f"CREATE TABLE t STORED AS {kind} AS SELECT 1 AS a")
         assert (failure.code, way.sent.count(b"create_table")) == (COMMIT_UNKNOWN, 1)
         assert client.run("SELECT a FROM t") == [(1,)]
+
+
+class GuardedTables(InOwnDatabase):
+    """For a metastore that can check a parameter as it alters a table."""
+
+    def test_a_write_keeps_what_another_altered_meanwhile(self, site, connect, other):
+        with relay.start(site.port) as way:
+            way.hide(b"skep_swap_table")
+            client = connect(site.at(way.port))
+            client.run("CREATE TABLE t (a INT)", "INSERT INTO t VALUES (0)")
+            insert = partial(client.send, "INSERT INTO t VALUES (1)")
+            with way.holding(b"expected_parameter_key", b"expected_parameter_key", after=insert):
+                other.run("ALTER TABLE t ADD COLUMNS (b INT)")
+            client.answer()
+        assert other.run("SELECT a, b FROM t") == [(0, "NULL"), (1, "NULL")]
 
 
 class ServiceTransactions(InOwnDatabase):

@@ -14,6 +14,10 @@ def site(tmp_path_factory):
 
 
 class TestContract(
-    contract.Objects, contract.Transactions, contract.Service, contract.ServiceTransactions
+    contract.Objects,
+    contract.Transactions,
+    contract.Service,
+    contract.GuardedTables,
+    contract.ServiceTransactions,
 ):
     pass

@@ -55,7 +55,7 @@ class OnVersion:
         return site_of(self.version)
 
 
-class TestHive2(OnVersion, contract.Objects, contract.Service):
+class TestHive2(OnVersion, contract.Objects, contract.Service, contract.GuardedTables):
     version = "2.3"
 
     def test_what_it_cannot_hold_is_refused(self, one):
@@ -79,7 +79,7 @@ class TestHive3(OnVersion, AllOfTheContract):
         assert [row[5] for row in one.run("SHOW COMPACTIONS t")] == ["initiated"]
 
 
-class TestHive4(OnVersion, AllOfTheContract):
+class TestHive4(OnVersion, AllOfTheContract, contract.GuardedTables):
     pass
 
 

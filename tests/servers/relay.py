@@ -1,8 +1,8 @@
-"""Passes connections on to a port of loopback, and can lose an answer on the way back."""
+"""Passes connections on to a port of loopback, and can hold a request or lose its answer."""
 
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -28,10 +28,38 @@ class Relay:
         self._sockets: list[socket.socket] = []
         self._marks: list[bytes] = []
         self._then_stop = False
+        self._hidden: list[bytes] = []
+        self._held_marks: list[bytes] = []
+        self._arrived, self._released = threading.Event(), threading.Event()
 
     def lose_answer(self, *marks: bytes, then_stop: bool = False) -> None:
         """Once these have been sent in turn, the server's answer closes that connection instead."""
         self._marks, self._then_stop = list(marks), then_stop
+
+    def hide(self, *calls: bytes) -> None:
+        """Misspells these names, so that the server seems to lack the calls."""
+        self._hidden = list(calls)
+
+    @contextmanager
+    def holding(self, *marks: bytes, after: Callable[[], object]) -> Iterator[None]:
+        """Runs `after`, and enters once these are sent in turn. The last waits until the exit."""
+        self._arrived.clear()
+        self._released.clear()
+        self._held_marks = list(marks)
+        try:
+            after()
+            if not self._arrived.wait(60):
+                raise TimeoutError(f"{self._held_marks} was never sent")
+            yield
+        finally:
+            self._released.set()
+
+    def _hold_if_marked(self, data: bytes) -> None:
+        if self._held_marks and self._held_marks[0] in data:
+            del self._held_marks[0]
+            if not self._held_marks:
+                self._arrived.set()
+                self._released.wait()
 
     def cut(self) -> None:
         for end in self._sockets:
@@ -57,6 +85,7 @@ class Relay:
         with suppress(OSError), pair.server as server:
             server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := pair.client.recv(1 << 16):
+                self._hold_if_marked(data)
                 if self._turn and not pair.turns:
                     self._turn.acquire()
                     pair.turns.append(self._turn)
@@ -64,6 +93,8 @@ class Relay:
                 if self._marks and self._marks[0] in data:
                     del self._marks[0]
                     pair.doomed = not self._marks
+                for call in self._hidden:
+                    data = data.replace(call, call.upper())
                 server.sendall(data)
             server.shutdown(socket.SHUT_RDWR)
         pair.end_turn()

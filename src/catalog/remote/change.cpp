@@ -1,42 +1,25 @@
 #include "catalog/remote/change.h"
 
 #include <algorithm>
+#include <random>
+#include <thread>
 
 #include "catalog/partition_names.h"
-#include "catalog/record.h"
 #include "catalog/remote/constraint_calls.h"
+#include "catalog/remote/merge.h"
 #include "catalog/remote/transaction_calls.h"
+#include "catalog/same_objects.h"
 #include "common/batches.h"
 #include "common/properties.h"
 
 namespace skep::remote {
 namespace {
 
-constexpr const char* kAccuracy = "COLUMN_STATS_ACCURATE";
-
-bool Same(const Storage& left, const Storage& right) {
-  return left.location == right.location && EncodeRecord(left) == EncodeRecord(right);
-}
-
-bool Same(const Partition& left, const Partition& right) {
-  return left.parameters == right.parameters && Same(left.storage, right.storage);
-}
-
-// But for what the metastore keeps apart from a table's object.
-bool Same(Table left, Table right, bool minds_times) {
-  for (Table* table : {&left, &right}) {
-    table->constraints.clear();
-    table->statistics.clear();
-    for (const char* key : {"transient_lastDdlTime", "last_modified_time", "last_modified_by"}) {
-      if (!minds_times) table->parameters.erase(key);
-    }
+Table WithoutTimes(Table table) {
+  for (const char* key : {"transient_lastDdlTime", "last_modified_time", "last_modified_by"}) {
+    table.parameters.erase(key);
   }
-  return left.QualifiedName() == right.QualifiedName() && Same(left.storage, right.storage) &&
-         EncodeRecord(left) == EncodeRecord(right);
-}
-
-bool SameColumns(const Table& left, const Table& right) {
-  return Same(Storage{.columns = left.storage.columns}, Storage{.columns = right.storage.columns});
+  return table;
 }
 
 // The metastore follows a parent table through its renames by itself.
@@ -55,34 +38,6 @@ MeasuredColumns NewStatistics(const Versions<Object>& versions) {
     return versions.before && std::ranges::count(versions.before->statistics, column) > 0;
   });
   return columns;
-}
-
-// Keeps what others have changed since `before` was read. If they have touched the statistics,
-// these are no longer known to be right.
-template <typename Object>
-void KeepOthersChanges(const Object& before, const Object& now, Object& after) {
-  if (Same(before.storage, after.storage)) {
-    after.storage = now.storage;
-  } else if (!Same(before.storage, now.storage)) {
-    throw Error(ErrorCode::kCatalog, "Another client altered what is stored at {} meanwhile",
-                before.storage.location);
-  }
-  if (after.carried == before.carried) after.carried = now.carried;
-  if constexpr (std::same_as<Object, Table>) {
-    if (after.owner == before.owner) after.owner = now.owner;
-    if (after.kind == before.kind) after.kind = now.kind;
-  }
-  Properties merged = now.parameters;
-  for (const auto& [key, value] : before.parameters) {
-    if (!after.parameters.contains(key)) merged.erase(key);
-  }
-  for (const auto& [key, value] : after.parameters) {
-    if (Lookup(before.parameters, key) != value) merged[key] = value;
-  }
-  for (const char* key : {kAccuracy, "numRows", "totalSize"}) {
-    if (Lookup(before.parameters, key) != Lookup(now.parameters, key)) merged.erase(kAccuracy);
-  }
-  after.parameters = std::move(merged);
 }
 
 // Nothing can vouch that a count of an ACID table's rows is still right when it arrives.
@@ -134,6 +89,27 @@ class Sender {
     has_begun_ = true;
   }
 
+  // `attempt` reads an object, and returns false if another client changed it before it could.
+  void Swap(std::string_view what, const std::function<bool()>& attempt) {
+    constexpr int kMostAttempts = 200;
+    for (int failed = 0; !attempt(); ++failed) {
+      if (failed == kMostAttempts) {
+        throw Error(ErrorCode::kCatalog, "Other clients keep changing {}", what);
+      }
+      std::random_device random;
+      std::this_thread::sleep_for(std::chrono::milliseconds(random() % (failed + 1)));
+    }
+    has_begun_ = true;
+  }
+
+  std::vector<Partition> RequirePartitions(const Table& table,
+                                           std::span<const PartitionValues> values) {
+    std::vector<Partition> now = GetPartitions(client_, table, values);
+    if (now.size() == values.size()) return now;
+    throw Error(ErrorCode::kCatalog, "A partition of {} was dropped while the statement ran",
+                table.QualifiedName());
+  }
+
   // Another client may have taken the name since it was found free.
   void Create(ErrorCode taken, std::string_view what, const std::function<void()>& call) {
     try {
@@ -180,20 +156,25 @@ class Sender {
       if (wanted.insert_or_assign(partition.values, partition).second)
         values.push_back(partition.values);
     }
-    std::vector<Partition> merged;
-    for (const Partition& now : GetPartitions(client_, table, values)) {
-      Partition& partition = merged.emplace_back(wanted.at(now.values));
-      const Versions<Partition>& versions = change.partitions.at(now.values);
-      // Storing its columns' statistics has just changed its parameters.
-      if (!versions.before || !NewStatistics(versions).empty()) continue;
-      KeepOthersChanges(*versions.before, now, partition);
-      if (stamp != nullptr) partition.parameters.erase(kAccuracy);
-    }
-    if (merged.size() < values.size()) {
-      throw Error(ErrorCode::kCatalog, "A partition of {} was dropped while the statement ran",
-                  table.QualifiedName());
-    }
-    Step([&] { AlterPartitions(client_, table, merged, stamp); });
+    Swap("the partitions of " + table.QualifiedName(), [&] {
+      const std::vector<Partition> seen = RequirePartitions(table, values);
+      std::vector<Partition> merged;
+      for (Partition now : seen) {
+        const Partition& after = wanted.at(now.values);
+        const Versions<Partition>& versions = change.partitions.at(now.values);
+        const Partition& before = versions.before ? *versions.before : after;
+        // Adding it, or storing its columns' statistics, has just changed this.
+        const bool is_own_mark = !versions.before || !NewStatistics(versions).empty();
+        if (is_own_mark) {
+          now.parameters.erase(kAccuracy);
+          if (const auto mark = Lookup(before.parameters, kAccuracy))
+            now.parameters[kAccuracy] = *mark;
+        }
+        Partition& partition = merged.emplace_back(Merged(before, now, after));
+        if (stamp != nullptr && !is_own_mark) partition.parameters.erase(kAccuracy);
+      }
+      return AlterPartitions(client_, table, seen, merged, stamp);
+    });
   }
 
   bool IsReplaced(const Table& dropped) const {
@@ -205,8 +186,15 @@ class Sender {
     if (!before) {
       Create(ErrorCode::kDatabaseExists, "Database " + after.name,
              [&] { CreateDatabase(client_, after); });
-    } else if (before->location != after.location || EncodeRecord(*before) != EncodeRecord(after)) {
-      Step([&] { AlterDatabase(client_, after); });
+    } else if (!Same(*before, after)) {
+      Swap("the database " + after.name, [&] {
+        std::optional<hms::Database> found = GetDatabase(client_, after.name, /*as_stored=*/true);
+        if (!found) {
+          throw Error(ErrorCode::kDatabaseNotFound, "Database {} does not exist", after.name);
+        }
+        const Database now = hms::FromThrift(*std::move(found));
+        return AlterDatabase(client_, now, Merged(*before, now, after));
+      });
     }
   }
 
@@ -229,28 +217,38 @@ class Sender {
     InEmptyWrite(client_, table.QualifiedName(), [&](const WriteStamp& stamp) { put(&stamp); });
   }
 
-  void AlterObject(const TableChange& change, const Table& before, Table after,
+  void AlterObject(const TableChange& change, const Table& before, const Table& after,
                    const WriteStamp* stamp) {
     const bool changes_partitions = std::ranges::any_of(
         change.partitions, [](const auto& one) { return !one.second.before != !one.second.after; });
     const MeasuredColumns measured = NewStatistics(change);
     const bool is_written = stamp != nullptr && after.partition_columns.empty();
     if (!is_written && measured.empty() &&
-        Same(before, after, /*minds_times=*/!changes_partitions)) {
+        (changes_partitions ? Same(WithoutTimes(before), WithoutTimes(after))
+                            : Same(before, after))) {
       return;
     }
-    KeepOthersChanges(before, RequireStillThere(before), after);
-    WithdrawAccuracy<Table>(after, change, stamp, after);
+    Table now = RequireStillThere(before);
+    Table merged = Merged(before, now, after);
     // The metastore marks these as accurate, and the table's own parameters then have the last
     // word.
     if (!measured.empty()) Step([&] { SetStatistics(client_, before, nullptr, measured, stamp); });
     // Hive 3 fails on new columns for a table that has constraints. PutConstraints adds them again.
-    if (!before.constraints.empty() && !SameColumns(before, after) && client_.Generation() < 4) {
+    if (!before.constraints.empty() && !Same(now.storage.columns, merged.storage.columns) &&
+        client_.Generation() < 4) {
       for (const Constraint& constraint : before.constraints) {
         Step([&] { DropConstraint(client_, before, constraint.name); });
       }
     }
-    Step([&] { AlterTable(client_, before, after, stamp); });
+    bool is_fresh = true;
+    Swap(before.QualifiedName(), [&] {
+      if (!std::exchange(is_fresh, false)) {
+        now = RequireStillThere(before);
+        merged = Merged(before, now, after);
+      }
+      WithdrawAccuracy<Table>(merged, change, stamp, merged);
+      return AlterTable(client_, now, merged, stamp);
+    });
   }
 
   // One that takes the place of another at the same location is that one, renamed. The metastore
@@ -263,6 +261,14 @@ class Sender {
       }
     }
     return nullptr;
+  }
+
+  void Rename(const Table& table, const PartitionValues& former, const Versions<Partition>& old,
+              const Partition& renamed) {
+    Swap("a partition of " + table.QualifiedName(), [&] {
+      const Partition now = RequirePartitions(table, {&former, 1})[0];
+      return RenamePartition(client_, table, now, Merged(old.before.value_or(now), now, renamed));
+    });
   }
 
   void PutPartitions(const TableChange& change, const Table& table, const WriteStamp* stamp) {
@@ -278,7 +284,7 @@ class Sender {
       if (is_measured) measured.emplace_back(&*versions.after, std::move(columns));
       if (!versions.before) {
         if (const PartitionValues* former = FormerName(change, partition)) {
-          Step([&] { RenamePartition(client_, table, *former, partition); });
+          Rename(table, *former, change.partitions.at(*former), partition);
           renamed_ = former;
           return;
         }

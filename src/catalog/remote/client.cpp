@@ -4,6 +4,8 @@
 
 #include <thread>
 
+#include "fs/file_steps.h"
+
 namespace skep::remote {
 namespace {
 
@@ -47,6 +49,8 @@ Refusal::Refusal(const hms::Failure& failure)
     : Error(CodeOf(failure.fault), "The metastore says: {}", FirstLine(failure.what())),
       fault_(failure.fault) {}
 
+Client::Client(Options options) : options_(std::move(options)), name_(RandomName()) {}
+
 bool Client::Lacks(std::string_view call) {
   const std::scoped_lock lock(mutex_);
   return lacking_.contains(call);
@@ -75,6 +79,23 @@ void Client::PassOver(size_t endpoint) {
   preferred_ = (endpoint + 1) % options_.endpoints.size();
 }
 
+void Client::Introduce(hms::TProtocol& protocol) {
+  if (!options_.user.empty()) {
+    hms::Call<std::vector<std::string>>(protocol, "set_ugi", options_.user,
+                                        std::vector<std::string>());
+  }
+  constexpr std::string_view kJoin = "skep_join";
+  if (Lacks(kJoin)) return;
+  try {
+    hms::Call(protocol, kJoin, name_);
+  } catch (const TApplicationException& exception) {
+    // Any other failure will meet the next call too, which can name it better.
+    if (exception.getType() != TApplicationException::UNKNOWN_METHOD) return;
+    const std::scoped_lock lock(mutex_);
+    lacking_.emplace(kJoin);
+  }
+}
+
 Client::Connection Client::Connect() {
   const size_t count = options_.endpoints.size();
   const size_t first = preferred_;
@@ -84,10 +105,7 @@ Client::Connection Client::Connect() {
     const size_t index = (first + attempt) % count;
     try {
       Connection connection{.protocol = rpc::Connect(options_.endpoints[index]), .endpoint = index};
-      if (!options_.user.empty()) {
-        hms::Call<std::vector<std::string>>(*connection.protocol, "set_ugi", options_.user,
-                                            std::vector<std::string>());
-      }
+      Introduce(*connection.protocol);
       preferred_ = index;
       return connection;
     } catch (const Error& error) {

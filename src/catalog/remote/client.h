@@ -26,7 +26,7 @@ class Refusal : public Error {
 // its addresses answers.
 class Client {
  public:
-  explicit Client(Options options) : options_(std::move(options)) {}
+  explicit Client(Options options);
 
   // For a call that is safe to repeat. If its answer is lost, it goes to the next address.
   template <typename Result = void, typename... Arguments>
@@ -80,10 +80,12 @@ class Client {
   void RunOn(Connection& connection, std::string_view call, const Exchange& exchange);
   Connection Take(bool must_be_alive);
   Connection Connect();
+  void Introduce(hms::TProtocol& protocol);
   void PassOver(size_t endpoint);
   bool Lacks(std::string_view call);
 
   const Options options_;
+  const std::string name_;  // by which Skep's service knows all its connections as one client's
   std::atomic<int> generation_ = 0;
   std::atomic<size_t> preferred_ = 0;
   std::mutex mutex_;

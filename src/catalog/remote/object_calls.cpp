@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "catalog/partition_names.h"
+#include "catalog/same_objects.h"
 #include "catalog/thrift/constraints.h"
 #include "catalog/thrift/statistics.h"
 #include "common/batches.h"
+#include "common/properties.h"
 #include "thrift/hms_requests_types.h"
+#include "types/number_text.h"
 
 namespace skep::remote {
 namespace {
@@ -79,6 +82,41 @@ void Stamp(Request& request, const WriteStamp* stamp) {
   request.__set_validWriteIdList(stamp->valid_writes);
 }
 
+void SendAlteration(Client& client, const hms::AlterTableRequest& request) {
+  client.Either(
+      "alter_table_req", [&](auto call) { client.Tell<Empty>(call, request); },
+      [&] {
+        client.Tell("alter_table_with_environment_context", request.dbName, request.tableName,
+                    request.table, request.environmentContext);
+      });
+}
+
+// Since HIVE-26882, HiveAlterHandler can check one parameter; before that it ignores the hint. Only
+// the time of the last change is set by every engine. It counts seconds, so it is made to advance.
+bool AlterUnlessTouched(Client& client, const Table& seen, hms::AlterTableRequest request) {
+  constexpr const char* kTime = "transient_lastDdlTime";
+  const std::string_view text = Lookup(seen.parameters, kTime).value_or("");
+  if (const auto then = ParseIntegerAs<uint32_t>(text)) {
+    std::string& time = request.table.parameters[kTime];
+    time = std::to_string(std::max(ParseInteger(time).value_or(0), int64_t{*then} + 1));
+    hms::AlterTableRequest guarded = request;
+    guarded.environmentContext.properties["expected_parameter_key"] = kTime;
+    guarded.environmentContext.properties["expected_parameter_value"] = text;
+    try {
+      SendAlteration(client, guarded);
+      return true;
+    } catch (const Refusal& refusal) {
+      if (refusal.fault() != hms::Fault::kMeta) throw;
+      const std::optional<Table> now = GetTable(client, seen.database, seen.name);
+      if (!now) throw;
+      if (!Same(*now, seen)) return false;
+      // Either it cannot check, as without direct SQL, or it will refuse again.
+    }
+  }
+  SendAlteration(client, request);
+  return true;
+}
+
 }  // namespace
 
 Names GetDatabaseNames(Client& client) { return Sorted(client.Ask<Names>("get_all_databases")); }
@@ -120,8 +158,15 @@ void CreateDatabase(Client& client, const Database& database) {
   client.Tell("create_database", hms::ToThrift(database));
 }
 
-void AlterDatabase(Client& client, const Database& database) {
-  client.Tell("alter_database", database.name, hms::ToThrift(database));
+bool AlterDatabase(Client& client, const Database& seen, const Database& changed) {
+  const hms::Database sent = hms::ToThrift(changed);
+  return client.Either(
+      "skep_swap_database",
+      [&](auto call) { return client.Tell<bool>(call, seen.name, sent, hms::ToThrift(seen)); },
+      [&] {
+        client.Tell("alter_database", seen.name, sent);
+        return true;
+      });
 }
 
 void DropDatabase(Client& client, const std::string& name) {
@@ -198,21 +243,19 @@ void CreateTable(Client& client, const Table& table) {
       });
 }
 
-void AlterTable(Client& client, const Table& old, const Table& changed, const WriteStamp* stamp) {
+bool AlterTable(Client& client, const Table& seen, const Table& changed, const WriteStamp* stamp) {
   auto request = InCatalog<hms::AlterTableRequest>();
-  request.dbName = old.database;
-  request.tableName = old.name;
+  request.dbName = seen.database;
+  request.tableName = seen.name;
   request.table = ToSend(changed);
   request.__set_environmentContext(KeepStatistics());
   request.__set_processorCapabilities(WriterCapabilities());
   Stamp(request, stamp);
   if (stamp != nullptr) request.table.__set_writeId(stamp->write);
-  client.Either(
-      "alter_table_req", [&](auto call) { client.Tell<Empty>(call, request); },
-      [&] {
-        client.Tell("alter_table_with_environment_context", old.database, old.name, request.table,
-                    request.environmentContext);
-      });
+  return client.Either(
+      "skep_swap_table",
+      [&](auto call) { return client.Tell<bool>(call, request, hms::ToThrift(seen)); },
+      [&] { return AlterUnlessTouched(client, seen, request); });
 }
 
 void DropTable(Client& client, const Table& table) {
@@ -277,20 +320,26 @@ std::set<PartitionValues> AddPartitions(Client& client, const Table& table,
   return added;
 }
 
-void AlterPartitions(Client& client, const Table& table, std::span<const Partition> partitions,
-                     const WriteStamp* stamp) {
+bool AlterPartitions(Client& client, const Table& table, std::span<const Partition> seen,
+                     std::span<const Partition> changed, const WriteStamp* stamp) {
   auto request = InCatalog<hms::AlterPartitionsRequest>();
   request.dbName = table.database;
   request.tableName = table.name;
-  request.partitions = ToThrift(partitions, table);
+  request.partitions = ToThrift(changed, table);
   request.__set_environmentContext(KeepStatistics());
   Stamp(request, stamp);
-  client.Either(
-      "alter_partitions_req", [&](auto call) { client.Tell<Empty>(call, request); },
-      [&] {
-        client.Tell("alter_partitions_with_environment_context", table.database, table.name,
-                    request.partitions, request.environmentContext);
-      });
+  const auto in_hive = [&] {
+    client.Either(
+        "alter_partitions_req", [&](auto call) { client.Tell<Empty>(call, request); },
+        [&] {
+          client.Tell("alter_partitions_with_environment_context", table.database, table.name,
+                      request.partitions, request.environmentContext);
+        });
+    return true;
+  };
+  return client.Either(
+      "skep_swap_partitions",
+      [&](auto call) { return client.Tell<bool>(call, request, ToThrift(seen, table)); }, in_hive);
 }
 
 void DropPartitions(Client& client, const Table& table, std::span<const PartitionValues> values) {
@@ -303,9 +352,16 @@ void DropPartitions(Client& client, const Table& table, std::span<const Partitio
   client.Tell<Empty>("drop_partitions_req", request);
 }
 
-void RenamePartition(Client& client, const Table& table, const PartitionValues& old,
+bool RenamePartition(Client& client, const Table& table, const Partition& seen,
                      const Partition& renamed) {
-  client.Tell("rename_partition", table.database, table.name, old, hms::ToThrift(renamed, table));
+  const hms::Partition sent = hms::ToThrift(renamed, table);
+  return client.Either(
+      "skep_swap_partition_name",
+      [&](auto call) { return client.Tell<bool>(call, sent, hms::ToThrift(seen, table)); },
+      [&] {
+        client.Tell("rename_partition", table.database, table.name, seen.values, sent);
+        return true;
+      });
 }
 
 MeasuredColumns GetStatistics(Client& client, const Table& table, const Partition* partition) {

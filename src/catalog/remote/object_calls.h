@@ -6,6 +6,9 @@
 
 // The calls on the metastore's objects, each in its newest form that the metastore has. They work
 // in batches, and never let the metastore delete files.
+//
+// Those that are given what was `seen` return false, having changed nothing, if the metastore finds
+// that it has been changed since. Skep's service always can; Hive's at most for a table.
 namespace skep::remote {
 
 // A transaction's write to an ACID table, with which Hive 4 marks the statistics that it changes.
@@ -19,7 +22,7 @@ std::vector<std::string> GetDatabaseNames(Client& client);
 std::optional<hms::Database> GetDatabase(Client& client, std::string_view name, bool as_stored);
 std::vector<Database> GetDatabases(Client& client);
 void CreateDatabase(Client& client, const Database& database);
-void AlterDatabase(Client& client, const Database& database);
+bool AlterDatabase(Client& client, const Database& seen, const Database& changed);
 void DropDatabase(Client& client, const std::string& name);
 
 std::vector<std::string> GetTableNames(Client& client, std::string_view database);
@@ -31,7 +34,7 @@ std::optional<Table> GetTable(Client& client, std::string_view database, std::st
 std::vector<Table> GetTables(Client& client, const std::string& database,
                              std::span<const std::string> names);
 void CreateTable(Client& client, const Table& table);
-void AlterTable(Client& client, const Table& old, const Table& changed, const WriteStamp* stamp);
+bool AlterTable(Client& client, const Table& seen, const Table& changed, const WriteStamp* stamp);
 void DropTable(Client& client, const Table& table);
 
 std::vector<PartitionValues> GetPartitionValues(Client& client, const Table& table);
@@ -41,11 +44,11 @@ std::vector<Partition> GetPartitions(Client& client, const Table& table,
 // The rest are for one batch. This one returns the values of those that were not there yet.
 std::set<PartitionValues> AddPartitions(Client& client, const Table& table,
                                         std::span<const Partition> partitions);
-void AlterPartitions(Client& client, const Table& table, std::span<const Partition> partitions,
-                     const WriteStamp* stamp);
+bool AlterPartitions(Client& client, const Table& table, std::span<const Partition> seen,
+                     std::span<const Partition> changed, const WriteStamp* stamp);
 void DropPartitions(Client& client, const Table& table, std::span<const PartitionValues> values);
 // The metastore moves the folder of a managed table's partition.
-void RenamePartition(Client& client, const Table& table, const PartitionValues& old,
+bool RenamePartition(Client& client, const Table& table, const Partition& seen,
                      const Partition& renamed);
 
 // Of the table itself if `partition` is null.

@@ -148,6 +148,11 @@ std::vector<Group> Groups() {
         "get_open_txns", "get_open_txns_info", "get_open_txns_req", "get_table_objects_by_name",
         "heartbeat_txn_range", "open_txns", "show_compact", "show_locks", "shutdown",
         "update_compactor_state"}},
+      // Skep's own, which Hive lacks.
+      {{}, {"skep_join"}},
+      {{kMeta, kNoSuchObject, kInvalidOperation},
+       {"skep_swap_database", "skep_swap_partition_name", "skep_swap_partitions",
+        "skep_swap_table"}},
       {{kNoSuchTransaction}, {"abort_txn", "abort_txns"}},
       {{kNoSuchTransaction, kTransactionAborted}, {"add_dynamic_partitions", "commit_txn", "lock"}},
       {{kNoSuchTransaction, kMeta}, {"get_valid_write_ids"}},

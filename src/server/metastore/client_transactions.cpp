@@ -4,7 +4,6 @@
 
 #include "catalog/thrift/faults.h"
 #include "fs/file_system.h"
-#include "server/metastore/connection.h"
 #include "tables/acid/acid_table.h"
 #include "tables/acid/new_folders.h"
 #include "tables/hive/basic_statistics.h"
@@ -34,6 +33,14 @@ void RequireOwner(const std::string& owner, int64_t id, const Caller& caller) {
   if (caller.authenticated && caller.user != owner) {
     caller.access.RequireAdministrator(fmt::format("use transaction {}, which is another's", id));
   }
+}
+
+// Hive's calls do not say whose locks they rely on. So after a lost connection, a client that
+// gives no name is known only by its user.
+bool IsSameClient(const LockHolder& then, const LockHolder& now) {
+  if (then.connection == now.connection) return true;
+  return then.user == now.user && then.client == now.client &&
+         (!now.client.empty() || then.connection == 0);
 }
 
 }  // namespace
@@ -200,10 +207,10 @@ bool ClientTransactions::Grant(State& state) {
 }
 
 bool ClientTransactions::Lock(int64_t id, std::span<const LockRequest> requests,
-                              uint64_t connection, const Caller& caller) {
+                              const LockHolder& holder, const Caller& caller) {
   bool granted = false;
   With(id, caller, [&](State& state) {
-    state.connection = connection;
+    state.holder = holder;
     if (!requests.empty()) state.handle->QueueLocks(requests);
     state.waiting.insert(state.waiting.end(), requests.begin(), requests.end());
     granted = Grant(state);
@@ -303,12 +310,12 @@ bool ClientTransactions::IsOutdated(int64_t id, const Caller& caller) {
   return is_outdated;
 }
 
-std::optional<LockMode> ClientTransactions::LockOf(uint64_t connection, const std::string& table,
-                                                   bool on_any_part) {
+std::optional<LockMode> ClientTransactions::LockOf(const LockHolder& holder,
+                                                   const std::string& table, bool on_any_part) {
   const std::scoped_lock lock(mutex_);
   std::optional<LockMode> strongest;
   for (const auto& [id, state] : open_) {
-    if (state.connection != connection) continue;
+    if (!IsSameClient(state.holder, holder)) continue;
     for (const LockRequest& held : state.held) {
       if (held.table != table || held.mode <= strongest ||
           (!on_any_part && !held.partition.empty()))
@@ -318,6 +325,13 @@ std::optional<LockMode> ClientTransactions::LockOf(uint64_t connection, const st
     }
   }
   return strongest;
+}
+
+void ClientTransactions::Disconnect(uint64_t connection) {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [id, state] : open_) {
+    if (state.holder.connection == connection) state.holder.connection = 0;
+  }
 }
 
 bool ClientTransactions::HasWriteId(const std::string& table) {

@@ -10,6 +10,7 @@
 #include "catalog/transaction_manager.h"
 #include "common/settings.h"
 #include "server/caller.h"
+#include "server/metastore/connection.h"
 
 namespace skep::server::metastore {
 
@@ -32,7 +33,7 @@ class ClientTransactions {
   void AbortAbandoned();
 
   // These two return whether it has all the locks that it has asked for.
-  bool Lock(int64_t id, std::span<const LockRequest> requests, uint64_t connection,
+  bool Lock(int64_t id, std::span<const LockRequest> requests, const LockHolder& holder,
             const Caller& caller);
   bool CheckLocks(int64_t id, const Caller& caller);
   void Unlock(int64_t id, const Caller& caller);
@@ -47,9 +48,10 @@ class ClientTransactions {
   // Whether another has committed to a table that it may change rows of, since it opened.
   bool IsOutdated(int64_t id, const Caller& caller);
 
-  // The strongest lock on a table, or if so asked on any part of it, that was taken on a
-  // connection.
-  std::optional<LockMode> LockOf(uint64_t connection, const std::string& table, bool on_any_part);
+  // The strongest lock that the client has on a table, or if so asked on any part of it.
+  std::optional<LockMode> LockOf(const LockHolder& holder, const std::string& table,
+                                 bool on_any_part);
+  void Disconnect(uint64_t connection);
   bool HasWriteId(const std::string& table);
 
  private:
@@ -63,7 +65,7 @@ class ClientTransactions {
     ValidIds at_opening;
     std::vector<LockRequest> waiting;
     std::vector<LockRequest> held;
-    uint64_t connection = 0;  // on which it last asked for a lock
+    LockHolder holder;  // who last asked for a lock
     std::map<std::string, int64_t> write_ids;
     std::set<WriteComponent> writes;
   };

@@ -7,6 +7,7 @@
 
 #include "catalog/thrift/objects.h"
 #include "server/log.h"
+#include "server/metastore/client_transactions.h"
 #include "tables/hive/partition_name.h"
 #include "types/regex.h"
 
@@ -52,6 +53,8 @@ Connection::Connection(const Caller& who, const SessionOptions& options,
       settings(session.settings()),
       indexes(partition_indexes),
       transactions(client_transactions) {}
+
+Connection::~Connection() { transactions.Disconnect(id); }
 
 Database Connection::RequireDatabase(std::string_view name) {
   const std::string own = DatabaseName(name);

@@ -15,12 +15,23 @@ namespace skep::server::metastore {
 class ClientTransactions;
 class PartitionIndexes;
 
+// Who asks for a lock, or relies on one.
+struct LockHolder {
+  uint64_t connection = 0;  // 0 once it is closed
+  std::string client;       // the name that Skep gives on all its connections
+  std::string user;
+};
+
 // What the calls of one connection work with.
 class Connection {
  public:
   Connection(const Caller& who, const SessionOptions& options, PartitionIndexes& partition_indexes,
              ClientTransactions& client_transactions);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
 
+  LockHolder holder() const { return {id, client, caller.user}; }
   Catalog& catalog() { return session.catalog(); }
   // These take names as clients send them, and throw if there is no such object.
   Database RequireDatabase(std::string_view name);
@@ -29,6 +40,7 @@ class Connection {
   void Change(const std::function<void(Context&)>& work);
 
   const uint64_t id;
+  std::string client;
   Caller caller;
   Session session;
   Settings settings;  // the session's, and what setMetaConf has set

@@ -1,4 +1,5 @@
 #include "catalog/embedded_catalog.h"
+#include "catalog/same_objects.h"
 #include "catalog/thrift/objects.h"
 #include "server/metastore/calls.h"
 #include "server/metastore/client_transactions.h"
@@ -60,16 +61,22 @@ hms::Database DatabaseOf(const hms::CreateDatabaseRequest& request) {
   return database;
 }
 
-void Alter(Connection& c, std::string name, hms::Database given) {
+// Returns false, and changes nothing, if it is no longer as the client has `seen` it.
+bool Alter(Connection& c, std::string name, hms::Database given,
+           std::optional<hms::Database> seen) {
+  bool is_current = true;
   c.Change([&](Context& context) {
     context.catalog.Atomically([&] {
       const Database old = c.RequireDatabase(name);
+      is_current = !seen || Same(hms::FromThrift(*seen), hms::FromThrift(hms::ToThrift(old)));
+      if (!is_current) return;
       Database database = Checked(given, old, context);
       // As in Hive, a database keeps its name.
       database.name = old.name;
       context.catalog.AlterDatabase(database);
     });
   });
+  return is_current;
 }
 
 void Drop(Connection& c, std::string sent, bool delete_data, bool cascade) {
@@ -80,7 +87,7 @@ void Drop(Connection& c, std::string sent, bool delete_data, bool cascade) {
     for (const std::string& table_name : cascade ? context.catalog.ListTables(name) : Names()) {
       std::optional<Table> table = context.catalog.FindTable(name, table_name);
       if (!table || !IsAcidTable(*table)) continue;
-      if (c.transactions.LockOf(c.id, table->QualifiedName(), /*on_any_part=*/false) ==
+      if (c.transactions.LockOf(c.holder(), table->QualifiedName(), /*on_any_part=*/false) ==
           LockMode::kExclusive) {
         removal.locked.insert(table->QualifiedName());
       } else {
@@ -123,10 +130,13 @@ void AddDatabaseCalls(Calls& calls) {
   calls.Add({"create_database_req"}, [](Connection& c, hms::CreateDatabaseRequest request) {
     Create(c, DatabaseOf(request));
   });
-  calls.Add({"alter_database"}, Alter);
+  calls.Add({"skep_swap_database"}, Alter);
+  calls.Add({"alter_database"}, [](Connection& c, std::string name, hms::Database given) {
+    Alter(c, std::move(name), std::move(given), std::nullopt);
+  });
   calls.Add({"alter_database_req"}, [](Connection& c, hms::AlterDatabaseRequest request) {
     RequireOwnCatalog(request.newDb.catalogName);
-    Alter(c, request.oldDbName, std::move(request.newDb));
+    Alter(c, request.oldDbName, std::move(request.newDb), std::nullopt);
   });
   calls.Add({"drop_database"}, Drop);
   calls.Add({"drop_database_req"}, [](Connection& c, hms::DropDatabaseRequest request) {

@@ -60,7 +60,7 @@ void EditTable(Connection& c, std::string_view database, std::string_view name, 
     Transaction& transaction = context.environment.transaction;
     const Table before = c.RequireTable(database, name);
     const std::optional<LockMode> held =
-        c.transactions.LockOf(c.id, before.QualifiedName(), reach == Reach::kPartitions);
+        c.transactions.LockOf(c.holder(), before.QualifiedName(), reach == Reach::kPartitions);
     const bool is_being_written = c.transactions.HasWriteId(before.QualifiedName());
     if (lock_for(before) > held) transaction.LockForDdl({&before, 1});
     FileChanges::Transact(context, [&](FileChanges& files) {

@@ -34,7 +34,7 @@ using Disturbance = std::function<std::optional<LockMode>(const Table&)>;
 
 enum class Reach : uint8_t { kTable, kPartitions };
 
-// Waits for those users, unless the connection has taken such a lock, and then runs `work` as one
+// Waits for those users, unless the client has taken such a lock, and then runs `work` as one
 // transaction. `disturbs` may be null.
 void EditTable(Connection& c, std::string_view database, std::string_view name, Reach reach,
                const Disturbance& disturbs, const std::function<void(Edit&)>& work);

@@ -61,6 +61,7 @@ void AddGeneralCalls(Calls& calls) {
     groups.push_back(std::move(user));
     return groups;
   });
+  calls.Add({"skep_join"}, [](Connection& c, std::string client) { c.client = std::move(client); });
   // The release of Hive's interface, which has been "4.0" for all of Hive 4.
   calls.Add({"getVersion"}, [](Connection&) { return std::string("4.0"); });
   calls.Add({"get_config_value"}, ConfigValue);

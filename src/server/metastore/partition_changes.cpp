@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/same_objects.h"
 #include "common/properties.h"
 #include "server/metastore/calls.h"
 #include "server/metastore/edits.h"
@@ -148,11 +149,21 @@ bool IsMoved(const Partition& old, const Partition& partition) {
   return !partition.storage.location.empty() && old.storage.location != partition.storage.location;
 }
 
-void Alter(Connection& c, const std::string& database, const std::string& name,
-           const std::vector<Partition>& partitions, const Hints& hints) {
+bool AreAsSeen(const Stored& present, std::span<const Partition> seen, const Table& table) {
+  return std::ranges::all_of(seen, [&](const Partition& one) {
+    const auto now = present.find(one.values);
+    return now != present.end() && Same(one, hms::FromThrift(hms::ToThrift(now->second, table)));
+  });
+}
+
+// These two return false, and change nothing, if one is no longer as the client has `seen` it.
+bool Alter(Connection& c, const std::string& database, const std::string& name,
+           const std::vector<Partition>& partitions, const Hints& hints,
+           std::span<const Partition> seen = {}) {
   const auto disturbs = [&](const Table& table) {
     const Stored present = FindAll(c.catalog(), table, partitions);
     std::optional<LockMode> lock;
+    if (!AreAsSeen(present, seen, table)) return lock;
     for (const Partition& partition : partitions) {
       const auto old = present.find(partition.values);
       if (old == present.end()) continue;
@@ -161,9 +172,12 @@ void Alter(Connection& c, const std::string& database, const std::string& name,
     }
     return lock;
   };
+  bool is_current = true;
   EditTable(c, database, name, Reach::kPartitions, disturbs, [&](Edit& edit) {
     Catalog& catalog = edit.context.catalog;
     const Stored present = FindAll(catalog, edit.table, partitions);
+    is_current = AreAsSeen(present, seen, edit.table);
+    if (!is_current) return;
     std::vector<Partition> changed = partitions;
     std::vector<Partition> moved;
     for (Partition& partition : changed) {
@@ -177,16 +191,20 @@ void Alter(Connection& c, const std::string& database, const std::string& name,
     catalog.PutPartitions(edit.table, changed);
     AdoptPartitions(edit.table, moved, catalog);
   });
+  return is_current;
 }
 
 std::optional<LockMode> Exclusively(const Table& /*table*/) { return LockMode::kExclusive; }
 
-void Rename(Connection& c, std::string database, std::string name, Names values,
-            hms::Partition given) {
+bool Rename(Connection& c, const std::string& database, const std::string& name,
+            const Names& values, hms::Partition given, std::span<const Partition> seen = {}) {
+  bool is_current = true;
   const Partition received = Received({std::move(given)}, database, name)[0];
   EditTable(c, database, name, Reach::kPartitions, Exclusively, [&](Edit& edit) {
     Catalog& catalog = edit.context.catalog;
     const Partition old = RequirePartition(catalog, edit.table, values);
+    is_current = AreAsSeen({{values, old}}, seen, edit.table);
+    if (!is_current) return;
     RequireValues(c, edit.table, received.values);
     if (catalog.FindPartition(edit.table, received.values))
       throw Exists(edit.table, received.values);
@@ -198,6 +216,7 @@ void Rename(Connection& c, std::string database, std::string name, Names values,
     RenamePartition(partition, received.values, edit.table, edit.files, edit.context);
     catalog.PutPartitions(edit.table, {&partition, 1});
   });
+  return is_current;
 }
 
 hms::PartitionList Drop(Connection& c, const std::string& database, const std::string& name,
@@ -308,7 +327,21 @@ void AddPartitionChanges(Calls& calls) {
           request.environmentContext.properties);
     return Empty();
   });
-  calls.Add({"rename_partition"}, Rename);
+  calls.Add(
+      {"skep_swap_partitions"}, [](Connection& c, hms::AlterPartitionsRequest request, Given seen) {
+        return Alter(c, request.dbName, request.tableName,
+                     Received(std::move(request.partitions), request.dbName, request.tableName),
+                     request.environmentContext.properties, hms::FromThrift(std::move(seen)));
+      });
+  calls.Add({"skep_swap_partition_name"},
+            [](Connection& c, hms::Partition given, hms::Partition seen) {
+              return Rename(c, seen.dbName, seen.tableName, seen.values, std::move(given),
+                            hms::FromThrift(Given{seen}));
+            });
+  calls.Add({"rename_partition"},
+            [](Connection& c, string database, string name, Names values, hms::Partition given) {
+              Rename(c, database, name, values, std::move(given));
+            });
   calls.Add({"rename_partition_req"}, [](Connection& c, hms::RenamePartitionRequest request) {
     Rename(c, request.dbName, request.tableName, request.partVals, std::move(request.newPart));
     return Empty();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "catalog/same_objects.h"
 #include "catalog/thrift/constraints.h"
 #include "catalog/thrift/objects.h"
 #include "common/properties.h"
@@ -214,14 +215,26 @@ void ApplyAlteration(Table table, const Hints& hints, const Edit& edit) {
   }
 }
 
-void Alter(Connection& c, const std::string& database, const std::string& name, hms::Table given,
-           const Hints& hints) {
+bool IsAsSeen(Table stored, hms::Table seen) {
+  AddDeltaClasses(stored, /*with_handler=*/true);
+  hms::Table shown = hms::ToThrift(stored);
+  shown.__isset.id = seen.__isset.id = false;
+  return Same(hms::FromThrift(std::move(shown)), hms::FromThrift(std::move(seen)));
+}
+
+// Returns false, and changes nothing, if it is no longer as the client has `seen` it.
+bool Alter(Connection& c, const std::string& database, const std::string& name, hms::Table given,
+           const Hints& hints, const hms::Table* seen = nullptr) {
   Table received = Received(std::move(given), c.caller);
   if (IsView(received)) c.Change([&](Context& context) { CheckViewText(received, context); });
+  const auto is_current = [&](const Table& old) { return seen == nullptr || IsAsSeen(old, *seen); };
+  bool is_done = false;
   EditTable(
       c, database, name, Reach::kTable,
-      [&](const Table& old) { return LockToAlter(old, received); },
+      [&](const Table& old) { return is_current(old) ? LockToAlter(old, received) : std::nullopt; },
       [&](Edit& edit) {
+        is_done = is_current(edit.table);
+        if (!is_done) return;
         Table table = received;
         RequireAlterable(edit.table, table, hints, c);
         KeepOwnParts(edit.table, table);
@@ -230,6 +243,7 @@ void Alter(Connection& c, const std::string& database, const std::string& name, 
         CheckPaths(table, edit.table, edit.context);
         ApplyAlteration(std::move(table), hints, edit);
       });
+  return is_done;
 }
 
 void Drop(Connection& c, std::string database, std::string name, bool delete_data,
@@ -305,6 +319,11 @@ void AddTableChanges(Calls& calls) {
     Alter(c, request.dbName, request.tableName, std::move(request.table), hints);
     return Empty();
   });
+  calls.Add({"skep_swap_table"},
+            [](Connection& c, hms::AlterTableRequest request, hms::Table seen) {
+              return Alter(c, request.dbName, request.tableName, std::move(request.table),
+                           request.environmentContext.properties, &seen);
+            });
 
   calls.Add({"drop_table", "drop_table_with_environment_context"}, Drop);
   calls.Add({"drop_table_req"}, [](Connection& c, hms::DropTableRequest request) {

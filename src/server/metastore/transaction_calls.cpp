@@ -209,7 +209,7 @@ hms::LockResponse Lock(Connection& c, hms::LockRequest request) {
                          ? request.txnid
                          : c.transactions.Open(UserOf(c, request.user), 1, Purpose::kLock)[0];
   c.transactions.AddWrites(id, writes, c.caller);
-  return LockAnswer(id, c.transactions.Lock(id, locks, c.id, c.caller));
+  return LockAnswer(id, c.transactions.Lock(id, locks, c.holder(), c.caller));
 }
 
 // For a call that names a lock, whose transaction the client may know nothing of.

@@ -11,7 +11,7 @@ BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 BIN := $(SKEP_CACHE)/toolchain/bin
 NINJA := "$(BIN)/ninja" -C $(BUILD) -j $(JOBS)
 
-.PHONY: build run test faults conformance interop lint format install python package bench clean
+.PHONY: build run test faults conformance interop lint format install python package wheel-site bench clean
 .PHONY: skep setup-build setup-tools setup-lint setup-postgres setup-clients setup-s3 setup-bench setup-interop
 .PHONY: setup-python setup-python-tests
 .NOTPARALLEL:
@@ -45,7 +45,7 @@ conformance: skep setup-tools
 	    --passing tests/conformance/$$suite.txt || status=1; \
 	done; exit $$status
 
-interop: build setup-interop
+interop: build setup-interop setup-python-tests package
 	@SKEP=$(BUILD)/bin/skep "$(SKEP_CACHE)/tools/bin/python" -m pytest tests/interop $(ARGS)
 
 lint: $(BUILD)/build.ninja setup-lint setup-python
@@ -64,9 +64,15 @@ python: $(BUILD)/build.ninja setup-python
 package: python
 	@"$(SKEP_CACHE)/tools/bin/python" -m scripts.package $(BUILD) dist
 
+# The wheel and what it needs, for the peers' Python to have on its PYTHONPATH.
+wheel-site: package
+	@rm -rf $(BUILD)/wheel
+	@"$(SKEP_CACHE)/tools/bin/python" -m pip --quiet --disable-pip-version-check install \
+	  --root-user-action=ignore --target $(BUILD)/wheel dist/skepdb-*.whl
+
 bench: skep setup-bench $(if $(filter acid java metastore server,$(SUITE)),setup-interop) \
-       $(if $(filter s3,$(SUITE)),setup-s3)
-	@"$(SKEP_CACHE)/peers/bin/python" -m bench$(SUITE:%=.%) --skep $(BUILD)/bin/skep $(ARGS)
+       $(if $(filter s3,$(SUITE)),setup-s3) $(if $(filter python,$(SUITE)),wheel-site)
+	@PYTHONPATH=$(BUILD)/wheel "$(SKEP_CACHE)/peers/bin/python" -m bench$(SUITE:%=.%) --skep $(BUILD)/bin/skep $(ARGS)
 
 clean:
 	rm -rf build

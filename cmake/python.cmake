@@ -13,13 +13,26 @@ target_include_directories(python SYSTEM PRIVATE "${SKEP_TOOLCHAIN}/../tools/inc
 target_compile_options(python PRIVATE -fno-strict-aliasing)
 target_link_libraries(python PRIVATE skep_session)
 target_link_options(python PRIVATE LINKER:--exclude-libs,ALL)
-add_dependencies(python bridge)
+add_dependencies(python bridge spark_provider)
 add_custom_command(
   TARGET python POST_BUILD WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   COMMAND "${CMAKE_COMMAND}" -E env "SKEP_CACHE=${SKEP_TOOLCHAIN}/.."
           "${SKEP_TOOLCHAIN}/../tools/bin/python" -m scripts.bundle "$<TARGET_FILE:python>"
           "${package}" "${SKEP_TOOLCHAIN}/lib" "${SKEP_DUCKDB}/lib"
   VERBATIM)
+
+file(GLOB_RECURSE provider_sources CONFIGURE_DEPENDS java/spark/src/*.java)
+set(provider_classes "${PROJECT_BINARY_DIR}/spark_provider_classes")
+add_custom_command(
+  OUTPUT "${package}/spark-provider.jar" DEPENDS ${provider_sources}
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${provider_classes}"
+  COMMAND "${CMAKE_COMMAND}" -E copy_directory "${PROJECT_SOURCE_DIR}/java/spark/resources"
+          "${provider_classes}"
+  COMMAND "${SKEP_JDK}/bin/javac" -Xlint:all,-deprecation,-classfile,-path -Werror -encoding UTF-8
+          -classpath "${SKEP_TOOLCHAIN}/../spark-api/*" -d "${provider_classes}" ${provider_sources}
+  COMMAND "${SKEP_JDK}/bin/jar" cf "${package}/spark-provider.jar" -C "${provider_classes}" .
+  VERBATIM)
+add_custom_target(spark_provider DEPENDS "${package}/spark-provider.jar")
 
 file(MAKE_DIRECTORY "${package}")
 file(GLOB parts CONFIGURE_DEPENDS LIST_DIRECTORIES true python/skepdb/*)

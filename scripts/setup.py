@@ -93,6 +93,7 @@ def set_up_python() -> None:
         requirements.read_text().split(),
         lambda folder: conda.pip("install", "--target", folder, "-r", requirements, python=python),
     )
+    provide_jars("spark-api", JAVA / "spark" / "pom.xml", provide_jdk())
 
 
 def set_up_python_tests() -> None:

@@ -10,5 +10,6 @@ namespace nb = nanobind;
 void BindCluster(nb::module_& module);
 void BindConnection(nb::module_& module);
 void BindResult(nb::module_& module);
+void BindSpark(nb::module_& module);
 
 }  // namespace skep::python

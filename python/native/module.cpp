@@ -62,4 +62,5 @@ NB_MODULE(_native, module) {
   BindCluster(module);
   BindResult(module);
   BindConnection(module);
+  BindSpark(module);
 }

@@ -31,7 +31,7 @@ def _close_all() -> None:
         connection.close()
 
 
-def _as_text(settings: Settings | None) -> dict[str, str]:
+def as_text(settings: Settings | None) -> dict[str, str]:
     return {
         key: str(value).lower() if isinstance(value, bool) else str(value)
         for key, value in (settings or {}).items()
@@ -84,7 +84,7 @@ class Connection:
         self.autocommit = autocommit
         self._closed = False
         self._native = _native.Connection(
-            folder, metastore or "", _as_text(settings), _as_text(variables)
+            folder, metastore or "", as_text(settings), as_text(variables)
         )
         _open_connections.add(self)
         if database is not None:
@@ -195,7 +195,7 @@ class Connection:
     ) -> Result:
         self._require_open()
         return Result(
-            self._native.execute(text, map(_checked, runs), _as_text(settings), self.autocommit)
+            self._native.execute(text, map(_checked, runs), as_text(settings), self.autocommit)
         )
 
     def _register(self, name: str, data: ArrowStream) -> list[str]:

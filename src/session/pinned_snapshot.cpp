@@ -1,4 +1,4 @@
-#include "session/pinned_query.h"
+#include "session/pinned_snapshot.h"
 
 #include "cluster/single_tasks.h"
 #include "session/held_transaction.h"
@@ -6,20 +6,27 @@
 
 namespace skep {
 
-PinnedQuery::PinnedQuery(Session& session, std::string_view query, size_t most_tasks,
-                         const sql::Parameters& parameters)
+PinnedSnapshot::PinnedSnapshot(Session& session)
     : held_(std::make_unique<HeldTransaction>(session)) {
+  held_->environment().transaction.Begin();
+}
+
+PinnedSnapshot::~PinnedSnapshot() = default;
+
+const Settings& PinnedSnapshot::settings() const { return held_->settings(); }
+
+SharedQuery PinnedSnapshot::Share(std::string_view query, size_t most_tasks,
+                                  const sql::Parameters& parameters) {
   const sql::Statement statement =
       sql::ParseStatement(query, sql::DoubleQuotes::kString, parameters);
   const auto* select = std::get_if<sql::QueryStatement>(&statement.node);
   if (select == nullptr)
     throw Error(ErrorCode::kSemantic, "Only a query can be shared among tasks");
   const AnalyzedQuery analyzed = AnalyzeQuery(*select->query, held_->environment());
+  SharedQuery shared{.tasks = cluster::PlanShares(analyzed.plan, settings(), most_tasks)};
   for (const OutputColumn& column : analyzed.columns)
-    columns_.push_back({column.name, column.type});
-  tasks_ = cluster::PlanShares(analyzed.plan, held_->settings(), most_tasks);
+    shared.columns.push_back({column.name, column.type});
+  return shared;
 }
-
-PinnedQuery::~PinnedQuery() = default;
 
 }  // namespace skep

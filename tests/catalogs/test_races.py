@@ -72,6 +72,16 @@ class TestFolders(Racing):
         rival.answer()
         assert other.run(check) == expected
 
+    def test_an_insert_that_waited_adds_to_the_count(self, slow, held, other):
+        other.run("CREATE TABLE t (a INT)", "INSERT INTO t VALUES (0)")
+        folder = location(other, "t")
+        with held("INSERT INTO t VALUES (1)", SWAP, SWAP):
+            other.send("INSERT INTO t VALUES (2)")
+            await_waiter(folder)
+        slow.answer()
+        other.answer()
+        assert parameters(other, "t")["numRows"] == "3"
+
     def test_an_insert_that_begins_as_its_table_is_renamed_leaves_no_folder(
         self, slow, held, other
     ):

@@ -362,10 +362,11 @@ void TableWrite::Commit() {
   Table current;
   std::vector<FolderChange> changes;
   std::vector<size_t> file_counts;
+  const auto begin = [&] { commit.emplace(*staging_, &catalog_, table_.QualifiedName()); };
   const auto check = [&] {
     current = CurrentTable();
-    if (commit.emplace(*staging_, &catalog_, table_.QualifiedName()).undid_crash() &&
-        mode_ != Mode::kCreate) {
+    if (!commit) begin();
+    if (commit->undid_crash() && mode_ != Mode::kCreate) {
       ForgetStatistics(table_, catalog_);
       current = CurrentTable();
     }
@@ -419,6 +420,13 @@ void TableWrite::Commit() {
       const auto keys = std::views::keys(targets_);
       const std::vector<PartitionValues> written(keys.begin(), keys.end());
       std::vector<Partition> stored;
+      // The statistics are read only once the writer before this one has stored its own.
+      try {
+        if (!IsRemotePath(staging_->root())) begin();
+      } catch (const Error&) {
+        CurrentTable();  // throws the better reason, if the table is gone
+        throw;
+      }
       // Hive would take the old count for true meanwhile, and for good if this process died.
       catalog_.Atomically([&] {
         if (!table_.partition_columns.empty()) stored = catalog_.FindPartitions(table_, written);

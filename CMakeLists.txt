@@ -40,9 +40,15 @@ skep_program(sql_test SOURCES tests/runner/*.cpp LINK skep_session)
 add_dependencies(skep bridge)
 add_dependencies(sql_test bridge)
 
+string(JOIN " " staged hive.execution.engine=spark skep.spark.master=in-process
+       skep.cluster.small.size=0 skep.cluster.broadcast.size=0)
 file(GLOB_RECURSE sql_tests CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/tests" tests/sql/*.test)
 foreach(file IN LISTS sql_tests)
   add_test(NAME ${file} COMMAND sql_test tests/${file} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  # Again with every plan cut into stages, and every join shuffled.
+  add_test(NAME staged/${file} COMMAND sql_test tests/${file}
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(staged/${file} PROPERTIES ENVIRONMENT "SKEP_TEST_SETTINGS=${staged}")
 endforeach()
 
 add_library(fault_injector MODULE EXCLUDE_FROM_ALL tests/transactions/fault_injector.cpp)

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bench import cache, engines, timing
+from bench.tpcds_queries import read_query, to_hiveql
 
 PARTITION_KEYS = {
     "catalog_returns": "cr_returned_date_sk",
@@ -25,11 +26,6 @@ PARTITION_KEYS = {
 }
 
 
-def to_hiveql(query: str) -> str:
-    query = re.sub(r'"([^"]+)"', r"`\1`", query)
-    return re.sub(r"(d_date \+) (\d+)\b", r"\1 INTERVAL \2 DAY", query)
-
-
 def with_hive_decimals(name: str, query: str) -> str:
     """DuckDB divides decimals as doubles. Rounds its quotients where that shows in the answer."""
     if name == "q58":
@@ -37,10 +33,6 @@ def with_hive_decimals(name: str, query: str) -> str:
     if name == "q78":
         return re.sub(r"round\((.+),2\)", r"round(CAST(\1 AS DECIMAL(38,12)), 2)", query)
     return query
-
-
-def read_query(number: int) -> str:
-    return (cache.TPCDS_QUERIES / f"{number:02}.sql").read_text().strip().rstrip(";")
 
 
 def generate_parquet(folder: Path, scale: int) -> None:

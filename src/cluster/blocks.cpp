@@ -3,6 +3,7 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <random>
 
+#include "common/error.h"
 #include "common/resources.h"
 #include "interchange/batch_builder.h"
 #include "types/wire.h"
@@ -140,8 +141,9 @@ Inbox::Inbox(const Settings& settings)
       bytes_in_memory_(
           std::min(kMostBytesInMemory, MemoryLimit(settings).value_or(INT64_MAX) / 8)) {}
 
-void Inbox::Expect(size_t stage, const Schema& columns) {
-  inputs_.emplace(stage, Input{ToArrowSchema(columns, kExact), {spill_folder_, bytes_in_memory_}});
+void Inbox::Expect(size_t stage, const Schema& columns, size_t endings) {
+  inputs_.emplace(
+      stage, Input{ToArrowSchema(columns, kExact), {spill_folder_, bytes_in_memory_}, endings});
 }
 
 void Inbox::Add(std::string block) {
@@ -164,7 +166,18 @@ void Inbox::Add(std::string block) {
   if (!warning_) warning_ = ending.warning;
 }
 
+void Inbox::RequireEndings(size_t stage) const {
+  const Input& input = inputs_.at(stage);
+  const auto heard =
+      std::distance(endings_.lower_bound({stage, 0}), endings_.lower_bound({stage + 1, 0}));
+  if (std::cmp_not_equal(heard, input.endings_due)) {
+    throw Error(ErrorCode::kInternal, "Only {} of the {} tasks of stage {} were heard from", heard,
+                input.endings_due, stage + 1);
+  }
+}
+
 ArrowBatches Inbox::Take(size_t stage) {
+  RequireEndings(stage);
   Input& input = inputs_.at(stage);
   ArrowBatches arrived = input.spool.Finish();
   std::vector<size_t> order(arrived.size());

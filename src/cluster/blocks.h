@@ -46,6 +46,7 @@ struct Ending {
   std::optional<std::string> warning;
   int64_t rows_written = 0;
   std::optional<TaskReport> files;
+  std::string compacted;
 };
 
 using BlockSink = std::function<void(size_t partition, std::string block)>;
@@ -78,11 +79,14 @@ class Inbox {
  public:
   explicit Inbox(const Settings& settings);
 
-  void Expect(size_t stage, const Schema& columns);
+  // Rows of a stage, and the endings of so many of its tasks.
+  void Expect(size_t stage, const Schema& columns, size_t endings = 0);
   void Add(std::string block);
 
   // The rest is for when all have come. The batches are in the order of their tasks.
   ArrowBatches Take(size_t stage);
+  // Throws if a task has not been heard from, so that no answer can lack its rows. Take calls it.
+  void RequireEndings(size_t stage) const;
   const Origins& origins() const { return origins_; }
   const std::optional<std::string>& warning() const { return warning_; }
   // By stage and task.
@@ -92,6 +96,7 @@ class Inbox {
   struct Input {
     std::shared_ptr<arrow::Schema> schema;
     BatchSpool spool;
+    size_t endings_due = 0;
     std::vector<std::pair<size_t, size_t>> places;  // each batch's task, and its number there
   };
 

@@ -53,6 +53,7 @@ size_t Coordinator::AddToJob(size_t number, Job& job) {
       const Stage& earlier = plan_.stages[*source.stage];
       order.inputs[slot] = {*source.stage, SchemaOf(earlier.plan->columns)};
       if (earlier.output == Stage::Output::kShuffled) {
+        order.inputs[slot].senders = earlier.tasks;
         sent.inputs.push_back(AddToJob(*source.stage, job));
         continue;
       }
@@ -81,15 +82,11 @@ Inbox Coordinator::RunJob(size_t stage) {
   AddToJob(stage, job);
   for (int run = 0; run < kMostRuns; ++run) {
     Inbox inbox(settings_);
-    inbox.Expect(stage, SchemaOf(plan_.stages[stage].plan->columns));
+    inbox.Expect(stage, SchemaOf(plan_.stages[stage].plan->columns), plan_.stages[stage].tasks);
     runner_.Run(
         job, [&](std::string block) { inbox.Add(std::move(block)); },
         [&] { engine_.ThrowIfCancelled(); });
     if (inbox.origins().are_mixed) continue;
-    if (inbox.endings().size() != plan_.stages[stage].tasks) {
-      throw Error(ErrorCode::kInternal, "Only {} of the {} tasks of stage {} came to their end",
-                  inbox.endings().size(), plan_.stages[stage].tasks, stage + 1);
-    }
     if (!warning_) warning_ = inbox.warning();
     return inbox;
   }
@@ -100,7 +97,9 @@ Inbox Coordinator::RunJob(size_t stage) {
 }
 
 int64_t Coordinator::Write(SharedWrite& write) {
-  const Inbox inbox = RunJob(plan_.stages.size() - 1);
+  const size_t last = plan_.stages.size() - 1;
+  Inbox inbox = RunJob(last);
+  inbox.RequireEndings(last);
   int64_t rows = 0;
   for (const auto& [task, ending] : inbox.endings()) {
     rows += ending.rows_written;

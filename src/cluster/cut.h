@@ -19,6 +19,9 @@ struct Surroundings {
   std::function<std::optional<WriteOrder>()> share_write;
 };
 
+// Up to so many bytes to read, it is not worth starting tasks.
+int64_t SmallBytes(const Settings& settings);
+
 // Lists the plan's tables and cuts it into stages. Nothing if no stage would have tasks.
 std::optional<StagedPlan> Cut(const plan::NodePtr& plan, const Settings& settings,
                               Surveyor& surveyor, const Surroundings& surroundings);

@@ -78,6 +78,10 @@ std::optional<size_t> OnlySlot(const plan::Node& node) {
 
 }  // namespace
 
+int64_t SmallBytes(const Settings& settings) {
+  return settings.GetBytes("skep.cluster.small.size", kSmallBytes);
+}
+
 std::optional<StagedPlan> Cut(const NodePtr& plan, const Settings& settings, Surveyor& surveyor,
                               const Surroundings& surroundings) {
   const auto holds = HoldTablesStill(*plan);
@@ -93,7 +97,7 @@ Cutter::Cutter(const Settings& settings, Surveyor& surveyor, const Surroundings&
       surveyor_(surveyor),
       surroundings_(surroundings),
       columns_(columns),
-      small_bytes_(static_cast<double>(settings.GetBytes("skep.cluster.small.size", kSmallBytes))),
+      small_bytes_(static_cast<double>(SmallBytes(settings))),
       broadcast_bytes_(
           static_cast<double>(settings.GetBytes("skep.cluster.broadcast.size", kBroadcastBytes))) {}
 

@@ -1,5 +1,6 @@
 #include "cluster/task.h"
 
+#include "cluster/compaction_job.h"
 #include "cluster/plan_wire.h"
 #include "cluster/slot.h"
 #include "cluster/task_settings.h"
@@ -24,7 +25,8 @@ Task::Task(std::string_view order, std::string_view share, size_t number, const 
   in.Fill(order_);
   share_ = FromWire<SlotFiles>(share);
   inbox_ = std::make_unique<Inbox>(settings_);
-  for (const auto& [slot, input] : order_.inputs) inbox_->Expect(input.stage, input.columns);
+  for (const auto& [slot, input] : order_.inputs)
+    inbox_->Expect(input.stage, input.columns, input.senders);
 }
 
 plan::NodePtr Task::Plan() {
@@ -37,14 +39,18 @@ plan::NodePtr Task::Plan() {
 }
 
 void Task::Run(Engine& engine, const BlockSink& sink) {
+  Outbox outbox(order_.stage, number_, sink);
+  const auto check = [&] { engine.ThrowIfCancelled(); };
+  if (order_.compaction)
+    return outbox.Send(
+        0, Ending{.compacted = CompactInTask(*order_.compaction, number_, settings_, check)});
   const plan::NodePtr plan = Plan();
   const Schema columns = SchemaOf(plan->columns);
-  Outbox outbox(order_.stage, number_, sink);
   Ending ending{.is_repeatable = order_.is_repeatable, .origins = inbox_->origins()};
   if (order_.write) {
     const auto files = TaskFiles::Begin(*order_.write, number_, settings_);
     ending.rows_written = engine.Write(*plan, settings_, [&] { return Borrow(files->writer()); });
-    ending.files = files->Finish([&] { engine.ThrowIfCancelled(); });
+    ending.files = files->Finish(check);
   } else if (const std::optional<Partitioning>& shuffle = order_.shuffle) {
     engine.Write(*plan, settings_, [&] { return outbox.NewWriter(columns, *shuffle); });
   } else {
@@ -53,12 +59,8 @@ void Task::Run(Engine& engine, const BlockSink& sink) {
     writer->Close();
   }
   ending.warning = inbox_->warning() ? inbox_->warning() : engine.UnparsedField();
-  if (!order_.shuffle) return outbox.Send(0, ending);
-  const Origins& origins = ending.origins;
-  if (ending.is_repeatable && origins.attempts.empty() && !origins.are_mixed && !ending.warning)
-    return;
-  for (size_t partition = 0; partition < order_.shuffle->partitions; ++partition)
-    outbox.Send(partition, ending);
+  const size_t partitions = order_.shuffle ? order_.shuffle->partitions : 1;
+  for (size_t partition = 0; partition < partitions; ++partition) outbox.Send(partition, ending);
 }
 
 }  // namespace skep::cluster

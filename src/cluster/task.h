@@ -18,6 +18,7 @@ struct StageOrder {
   struct Input {
     size_t stage = 0;
     Schema columns;
+    size_t senders = 0;  // of a shuffle
   };
 
   std::string Encode(const Settings& settings) const;
@@ -30,6 +31,8 @@ struct StageOrder {
   // With neither, the rows go to the coordinator, in order.
   std::optional<Partitioning> shuffle;
   std::optional<WriteOrder> write;
+  // If set, the tasks compact buckets, and there is no plan.
+  std::optional<std::string> compaction;
 };
 
 // One attempt of one task of a stage.

@@ -284,6 +284,15 @@ Lowering::Parsed Lowering::LowerWindowCall(const plan::WindowCall& call) {
       Boundary(call.end, call.by_rows, WindowBoundary::UNBOUNDED_FOLLOWING);
   if (call.start.offset) window->StartExprMutable() = Lower(call.start.offset);
   if (call.end.offset) window->EndExprMutable() = Lower(call.end.offset);
+  // DuckDB would make a GROUP BY of a frame that it knows to be the whole partition, which the set
+  // for windows cannot serve.
+  if (call.total.accumulator == Accumulator::kSetOfValues &&
+      call.start.kind == plan::FrameBound::Kind::kUnbounded &&
+      (call.end.kind == call.start.kind || (!call.by_rows && call.order_by.empty()))) {
+    window->WindowStartMutable() = WindowBoundary::EXPR_PRECEDING_ROWS;
+    window->StartExprMutable() = duckdb::ConstantExpression::Integer(int64_t{1} << 61);
+    window->WindowEndMutable() = WindowBoundary::UNBOUNDED_FOLLOWING;
+  }
   return window;
 }
 

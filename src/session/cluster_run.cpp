@@ -1,5 +1,6 @@
 #include "session/cluster_run.h"
 
+#include "cluster/compaction_job.h"
 #include "cluster/coordinator.h"
 #include "cluster/cut.h"
 
@@ -14,6 +15,11 @@ bool AsksForSpark(const Settings& settings) {
 }
 
 bool HasCluster(const Settings& settings) { return !settings.GetString(kMaster, "").empty(); }
+
+std::shared_ptr<cluster::Runner> RunnerFor(const Settings& settings) {
+  return settings.Find(kMaster) == "in-process" ? cluster::InProcessRunner(settings)
+                                                : cluster::SparkRunner(settings);
+}
 
 // One plan's use of the cluster, which starts only once it is needed.
 class ClusterRun {
@@ -57,10 +63,7 @@ class ClusterRun {
   }
 
   cluster::Runner& Runner() {
-    if (!runner_) {
-      runner_ = settings_.Find(kMaster) == "in-process" ? cluster::InProcessRunner(settings_)
-                                                        : cluster::SparkRunner(settings_);
-    }
+    if (!runner_) runner_ = RunnerFor(settings_);
     return *runner_;
   }
 
@@ -79,6 +82,21 @@ EarlyStages RunOnCluster(const plan::NodePtr& plan, const Environment& environme
   auto* shared = dynamic_cast<SharedWrite*>(write);
   const auto share = [&] { return shared != nullptr ? shared->Share() : std::nullopt; };
   return ClusterRun(plan, environment, engine, share).Run(shared);
+}
+
+std::optional<acid::CompactedFiles> CompactOnCluster(const acid::Compaction& compaction,
+                                                     const Settings& settings, Staging& staging,
+                                                     const std::function<void()>& check) {
+  if (!AsksForSpark(settings) || !HasCluster(settings)) return std::nullopt;
+  std::vector<int32_t> buckets;
+  int64_t total = 0;
+  for (const auto& [bucket, bytes] : BytesByBucket(compaction)) {
+    buckets.push_back(bucket);
+    total += bytes;
+  }
+  if (buckets.size() < 2 || total <= cluster::SmallBytes(settings)) return std::nullopt;
+  return cluster::CompactInTasks(compaction, buckets, settings, staging, *RunnerFor(settings),
+                                 check);
 }
 
 std::vector<std::string> ExplainPlan(const plan::NodePtr& plan, const Environment& environment,

@@ -7,6 +7,7 @@
 
 #include "analyzer/analyzer.h"
 #include "engine/engine.h"
+#include "tables/acid/compactor.h"
 #include "tables/hive/staged_write.h"
 
 // How a session's statements use a cluster. With another hive.execution.engine than spark, or with
@@ -22,6 +23,11 @@ struct EarlyStages {
 // Runs what tasks can of the plan. With `write`, that may include staging its files.
 EarlyStages RunOnCluster(const plan::NodePtr& plan, const Environment& environment, Engine& engine,
                          StagedWrite* write = nullptr);
+
+// Nothing if the session is to do it itself.
+std::optional<acid::CompactedFiles> CompactOnCluster(const acid::Compaction& compaction,
+                                                     const Settings& settings, Staging& staging,
+                                                     const std::function<void()>& check);
 
 // The lines of EXPLAIN. With `target`, the rows are for that table.
 std::vector<std::string> ExplainPlan(const plan::NodePtr& plan, const Environment& environment,

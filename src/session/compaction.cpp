@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "common/waiting.h"
+#include "session/cluster_run.h"
 #include "session/definitions.h"
 #include "session/partition_spec.h"
 #include "session/source_table.h"
@@ -79,9 +80,14 @@ void WriteOutput(const Table& table, const Partition& partition, const acid::Com
                  const ValidIds& writes, Transaction& transaction, const Context& context) {
   if (IsFullAcid(table)) {
     Staging staging(table.storage.location);
-    return transaction.AddWrite(
-        table, {.folders = acid::CompactEvents(table, partition, plan, writes, context.settings,
-                                               staging, CancelCheck(context))});
+    const acid::Compaction compaction{table, partition, plan, writes};
+    auto files = CompactOnCluster(compaction, context.settings, staging, CancelCheck(context));
+    if (!files) {
+      files = CompactBuckets(compaction, std::nullopt, context.settings, staging,
+                             partition.storage.location, CancelCheck(context));
+    }
+    return transaction.AddWrite(table,
+                                {.folders = FoldersOf(compaction, *std::move(files), staging)});
   }
   const Table whole = AsWholeTable(table, partition);
   TableWrite write(

@@ -67,8 +67,7 @@ class HiveFiles final : public OneWriterFiles {
     for (size_t count = 0; const auto& [values, target] : write_.targets()) {
       auto& partition = report.hive.emplace_back(values, target.output.rows.value_or(0));
       for (const StagedFile& file : target.output.change.files) {
-        const std::string path = file.pending ? file.path : fmt::format("{}/{}", folder_, count++);
-        PublishNew(file, path);
+        const std::string path = KeepAt(file, fmt::format("{}/{}", folder_, count++));
         const size_t dot = std::min(file.name.find('.'), file.name.size());
         partition.files.push_back({path, NumberOf(std::stoi(file.name)), file.name.substr(dot)});
       }
@@ -168,6 +167,12 @@ std::unique_ptr<TaskFiles> TaskFiles::Begin(const WriteOrder& order, size_t task
 
 std::string NewAttemptFolder(const std::string& folder, size_t task) {
   return fmt::format("{}/{}-{}", folder, task, RandomName());
+}
+
+std::string KeepAt(const StagedFile& file, const std::string& path) {
+  const std::string& kept = file.pending ? file.path : path;
+  PublishNew(file, kept);
+  return kept;
 }
 
 std::unique_ptr<ChunkWriter> Borrow(ChunkWriter& writer) {

@@ -5,6 +5,7 @@
 
 #include "common/settings.h"
 #include "tables/acid/folders.h"
+#include "tables/hive/staging.h"
 #include "tables/shared_write.h"
 #include "vector/chunk_writer.h"
 
@@ -29,6 +30,9 @@ class TaskFiles {
 
 // A folder for one attempt.
 std::string NewAttemptFolder(const std::string& folder, size_t task);
+
+// Lets a staged file outlast its Staging. Returns `path`, or in an object store the one it has.
+std::string KeepAt(const StagedFile& file, const std::string& path);
 
 // For those who ask for a writer on each thread. Closing it does nothing.
 std::unique_ptr<ChunkWriter> Borrow(ChunkWriter& writer);

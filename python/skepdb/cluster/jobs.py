@@ -83,4 +83,5 @@ class Job:
 
 
 def _shuffled(blocks: "RDD[Block]", partitions: int) -> "RDD[Block]":
-    return blocks.partitionBy(partitions, int)
+    # Each has a function of its own, or else a union would merge their equally numbered partitions.
+    return blocks.partitionBy(partitions, lambda partition: partition)

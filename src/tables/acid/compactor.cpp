@@ -119,13 +119,37 @@ int64_t LastCommitted(const Folder& range, const ValidIds& writes) {
   return write;
 }
 
+Folder DeleteDeltaOf(Folder output) {
+  output.kind = Folder::Kind::kDeleteDelta;
+  return output;
+}
+
+std::map<int32_t, std::vector<const DataFile*>> ByBucket(const PartitionFiles& files) {
+  std::map<int32_t, std::vector<const DataFile*>> by_bucket;
+  for (const DataFile& data : files.data) {
+    if (!data.bucket) RefuseFileWithoutBucket(data.file);
+    by_bucket[*data.bucket].push_back(&data);
+  }
+  for (const auto& [bucket, events] : files.deletes) by_bucket.try_emplace(bucket);
+  return by_bucket;
+}
+
 }  // namespace
 
-std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partition,
-                                     const CompactionPlan& plan, const ValidIds& writes,
-                                     const Settings& settings, Staging& staging,
-                                     const std::function<void()>& check) {
-  const std::string& location = partition.storage.location;
+std::map<int32_t, int64_t> BytesByBucket(const Compaction& compaction) {
+  const PartitionFiles files = ListFiles(compaction.plan.sources, compaction.writes);
+  std::map<int32_t, int64_t> sizes;
+  for (const auto& [bucket, sources] : ByBucket(files)) {
+    int64_t& bytes = sizes[bucket];
+    for (const DataFile* data : sources) bytes += data->file.status.size;
+  }
+  return sizes;
+}
+
+CompactedFiles CompactBuckets(const Compaction& compaction, std::optional<int32_t> only,
+                              const Settings& settings, Staging& staging, const std::string& home,
+                              const std::function<void()>& check) {
+  const auto& [table, partition, plan, writes] = compaction;
   const FileLayout layout{.format = &OrcFormat(),
                           .options = FormatOptionsFor(table, &partition, settings),
                           .stored = table.storage.columns};
@@ -135,20 +159,13 @@ std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partit
   output_options.properties[kWriteBufferBytes] = std::to_string(memory.bytes_per_file);
 
   const PartitionFiles files = ListFiles(plan.sources, writes);
-  std::map<int32_t, std::vector<const DataFile*>> by_bucket;
-  for (const DataFile& data : files.data) {
-    if (!data.bucket) RefuseFileWithoutBucket(data.file);
-    by_bucket[*data.bucket].push_back(&data);
+  std::vector<std::pair<int32_t, std::vector<const DataFile*>>> buckets;
+  for (auto& [bucket, sources] : ByBucket(files)) {
+    if (only.value_or(bucket) == bucket) buckets.emplace_back(bucket, std::move(sources));
   }
-  for (const auto& [bucket, events] : files.deletes) by_bucket.try_emplace(bucket);
-  const std::vector<std::pair<int32_t, std::vector<const DataFile*>>> buckets(by_bucket.begin(),
-                                                                              by_bucket.end());
 
-  Folder delete_delta = plan.output;
-  delete_delta.kind = Folder::Kind::kDeleteDelta;
   std::mutex mutex;
-  std::vector<StagedFile> rows;
-  std::vector<StagedFile> deletes;
+  CompactedFiles made;
   const auto add = [&](std::vector<StagedFile>& staged, StagedFile file) {
     const std::scoped_lock lock(mutex);
     staged.push_back(std::move(file));
@@ -157,10 +174,9 @@ std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partit
     const DirectorySyncBatch unsynced;  // the commit syncs the names that the files end up with
     const auto& [bucket, sources] = buckets[index];
     const std::string path = JoinPath(FolderName(plan.output), BucketFileName(bucket));
-    BucketCopier copier(
-        layout, output_options, [&] { return staging.Create(location, path); }, check);
+    BucketCopier copier(layout, output_options, [&] { return staging.Create(home, path); }, check);
     for (const DataFile* data : sources) copier.Copy(*data);
-    if (const std::optional<StagedFile> file = copier.Close()) add(rows, *file);
+    if (const std::optional<StagedFile> file = copier.Close()) add(made.rows, *file);
 
     const auto events = files.deletes.find(bucket);
     if (plan.output.kind == Folder::Kind::kBase || events == files.deletes.end()) return;
@@ -168,17 +184,25 @@ std::vector<NewFolder> CompactEvents(const Table& table, const Partition& partit
     std::erase_if(older,
                   [&](const auto& entry) { return entry.first.write >= plan.output.first_write; });
     if (older.empty()) return;
-    add(deletes, WriteDeletes(older, bucket, LastCommitted(plan.output, writes), output_options,
-                              location, delete_delta, staging, check));
+    add(made.deletes,
+        WriteDeletes(older, bucket, LastCommitted(plan.output, writes), output_options, home,
+                     DeleteDeltaOf(plan.output), staging, check));
   };
   ParallelFor(buckets.size(), compact_bucket, memory.threads);
+  return made;
+}
 
+std::vector<NewFolder> FoldersOf(const Compaction& compaction, CompactedFiles files,
+                                 Staging& staging) {
+  const std::string& location = compaction.partition.storage.location;
+  const Folder& output = compaction.plan.output;
+  auto& [rows, deletes] = files;
   std::vector<NewFolder> folders;
   if (!rows.empty() || deletes.empty()) {
-    folders.push_back(MakeFolder(location, plan.output, std::move(rows), staging));
+    folders.push_back(MakeFolder(location, output, std::move(rows), staging));
   }
   if (!deletes.empty()) {
-    folders.push_back(MakeFolder(location, delete_delta, std::move(deletes), staging));
+    folders.push_back(MakeFolder(location, DeleteDeltaOf(output), std::move(deletes), staging));
   }
   return folders;
 }

@@ -4,8 +4,10 @@
 namespace skep {
 namespace {
 
-Properties ScriptFormat(const std::optional<sql::RowFormat>& format) {
-  Properties properties{{"serialization.format", "9"}};
+Properties ScriptFormat(const std::optional<sql::RowFormat>& format, const Settings& settings) {
+  // When lines are escaped, the byte 1 stands for the tabs between fields.
+  const bool escapes = settings.GetBool("hive.transform.escape.input", false);
+  Properties properties{{"serialization.format", escapes ? "1" : "9"}};
   if (!format) return properties;
   if (!format->serde.empty() && !format->serde.ends_with(".LazySimpleSerDe")) {
     throw Error(ErrorCode::kUnsupported, "TRANSFORM does not support the SerDe {}", format->serde)
@@ -77,8 +79,8 @@ plan::NodePtr Transform(Analysis& analysis, plan::NodePtr input, const sql::Tran
     }
   }
   plan::Script script{transform.script, analysis.environment.files,
-                      ScriptFormat(transform.input_format), ScriptFormat(transform.output_format),
-                      analysis.zone()};
+                      ScriptFormat(transform.input_format, analysis.settings()),
+                      ScriptFormat(transform.output_format, analysis.settings()), analysis.zone()};
   if (!transform.input_format) script.input_format["serialization.use.json.object"] = "true";
   std::vector<plan::Column> columns;
   for (const sql::TransformColumn& output : transform.outputs) {

@@ -40,9 +40,10 @@ class Spark final : public Runner {
  public:
   explicit Spark(const Properties& spark)
       : python_(PythonOf(spark)),
-        process_(std::array<std::string, 3>{python_, "-m", "skepdb.cluster.driver"}, "", [this] {
-          if (is_closing_) throw Error(ErrorCode::kCancelled, "Spark is being stopped");
-        }) {
+        process_(std::array<std::string, 3>{python_, "-m", "skepdb.cluster.driver"}, "", {},
+                 [this] {
+                   if (is_closing_) throw Error(ErrorCode::kCancelled, "Spark is being stopped");
+                 }) {
     std::vector<std::string_view> fields;
     for (const auto& [key, value] : spark) fields.insert(fields.end(), {key, value});
     Send("start", "0", fields);

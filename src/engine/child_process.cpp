@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -42,6 +43,21 @@ ssize_t WriteQuietly(int descriptor, std::string_view bytes) {
   return count;
 }
 
+std::vector<char*> Pointers(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+  return pointers;
+}
+
+// Adds the variables of this process that have other names.
+void Inherit(std::vector<std::string>& variables) {
+  const auto name_of = [](std::string_view entry) { return entry.substr(0, entry.find('=')); };
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::ranges::count(variables, name_of(*entry), name_of) == 0)
+      variables.emplace_back(*entry);
+  }
+}
+
 }  // namespace
 
 void ChildProcess::PipeEnd::Close() {
@@ -56,7 +72,7 @@ void ChildProcess::Connect(PipeEnd& reader, PipeEnd& writer) {
 }
 
 ChildProcess::ChildProcess(std::span<const std::string> arguments, const std::string& directory,
-                           std::function<void()> check)
+                           std::vector<std::string> variables, std::function<void()> check)
     : check_(std::move(check)) {
   std::array<PipeEnd, 3> streams;
   Connect(streams[STDIN_FILENO], input_);
@@ -65,8 +81,7 @@ ChildProcess::ChildProcess(std::span<const std::string> arguments, const std::st
   ::fcntl(input_.number, F_SETFL, O_NONBLOCK);
 
   std::vector<std::string> copies(arguments.begin(), arguments.end());
-  std::vector<char*> pointers(copies.size() + 1);
-  for (size_t i = 0; i < copies.size(); ++i) pointers[i] = copies[i].data();
+  Inherit(variables);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int stream = 0; stream < std::ssize(streams); ++stream) {
@@ -82,8 +97,16 @@ ChildProcess::ChildProcess(std::span<const std::string> arguments, const std::st
   posix_spawnattr_setsigdefault(&attributes, &signals);
   posix_spawnattr_setflags(&attributes,
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  const int error =
-      posix_spawnp(&id_, pointers[0], &actions, &attributes, pointers.data(), environ);
+  const auto spawn = [&] {
+    return posix_spawnp(&id_, copies[0].c_str(), &actions, &attributes, Pointers(copies).data(),
+                        Pointers(variables).data());
+  };
+  int error = spawn();
+  if (error == ENOEXEC) {
+    // The shell finds the file as we did, and reads it as a script. The words are not parsed.
+    copies.insert(copies.begin(), {"/bin/sh", "-c", R"(exec "$0" "$@")"});
+    error = spawn();
+  }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw Failure("start " + arguments[0], error);

@@ -13,10 +13,12 @@ namespace skep {
 // can never stall on a full pipe. Destroying it kills the program and all that it started.
 class ChildProcess {
  public:
+  // `variables` are NAME=value, and go before those of this process. A file that is no program runs
+  // under /bin/sh, as from Java.
   // An empty `directory` is the current one. While a call waits it runs `check` now and then, which
   // can throw to end the wait. Throws kScriptFailed if the program cannot start.
   ChildProcess(std::span<const std::string> arguments, const std::string& directory,
-               std::function<void()> check);
+               std::vector<std::string> variables, std::function<void()> check);
   ~ChildProcess();
   ChildProcess(const ChildProcess&) = delete;
   ChildProcess& operator=(const ChildProcess&) = delete;

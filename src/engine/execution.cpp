@@ -180,7 +180,8 @@ duckdb::unique_ptr<duckdb::ColumnDataCollection> Execution::Materialize(const pl
     return rows;
   }
   ScriptRun script(
-      node, [&](DataChunk& chunk) { rows->Append(chunk); }, [&] { runtime_.ThrowIfCancelled(); });
+      node, settings_, [&](DataChunk& chunk) { rows->Append(chunk); },
+      [&] { runtime_.ThrowIfCancelled(); });
   Execution(runtime_, settings_).Run(*node.inputs[0], [&](DataChunk& chunk) {
     script.Write(chunk);
   });

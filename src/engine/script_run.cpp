@@ -1,9 +1,12 @@
 #include "engine/script_run.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cstdlib>
 #include <filesystem>
 
 #include "common/error.h"
+#include "common/process_settings.h"
 #include "formats/text/line_reader.h"
 #include "fs/file_steps.h"
 #include "vector/physical.h"
@@ -48,6 +51,58 @@ FormatOptions OptionsFor(std::span<const plan::Column> columns, const Properties
   return options;
 }
 
+// As Hive's ScriptOperator.addJobConfToEnvironment, but for secrets.
+std::vector<std::string> VariablesOf(const Settings& settings) {
+  constexpr size_t kLongestValue = size_t{100} << 10;  // Linux refuses a variable of 128 KiB
+  const std::string listed = settings.GetString("hive.script.operator.env.blacklist", "");
+  const std::vector<std::string_view> withheld = SplitAt(listed, ',');
+  std::vector<std::string> variables;
+  for (const auto& [key, value] : settings.all()) {
+    if (IsSecretSetting(key) || value.size() > kLongestValue ||
+        std::ranges::count(withheld, key) > 0)
+      continue;
+    std::string name = key;
+    std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    variables.push_back(name + "=" + WithoutSecrets(value, settings));
+  }
+  return variables;
+}
+
+constexpr std::string_view kEscapedBytes = "\\\t\n\r";
+constexpr std::string_view kEscapeLetters = "\\tnr";
+
+std::string Escaped(std::string_view line) {
+  std::string escaped;
+  for (const char c : line) {
+    if (const size_t special = kEscapedBytes.find(c); special != std::string_view::npos) {
+      escaped += {'\\', kEscapeLetters[special]};
+    } else {
+      escaped += c == '\1' ? '\t' : c;
+    }
+  }
+  return escaped;
+}
+
+Records Unescaped(const Records& lines) {
+  std::string bytes;
+  std::vector<size_t> ends;
+  for (const std::string_view line : lines.items) {
+    for (size_t i = 0; i < line.size(); ++i) {
+      const size_t letter = line[i] == '\\' && i + 1 < line.size()
+                                ? kEscapeLetters.find(line[i + 1])
+                                : std::string_view::npos;
+      if (letter != std::string_view::npos) {
+        bytes += kEscapedBytes[letter];
+        ++i;
+      } else {
+        bytes += line[i] == '\t' ? '\1' : line[i];
+      }
+    }
+    ends.push_back(bytes.size());
+  }
+  return CopyRecords(bytes, ends);
+}
+
 class ProcessSource final : public ByteSource {
  public:
   explicit ProcessSource(ChildProcess& process) : process_(process) {}
@@ -59,9 +114,12 @@ class ProcessSource final : public ByteSource {
 
 }  // namespace
 
-ScriptRun::ScriptRun(const plan::Node& node, Output output, std::function<void()> check)
+ScriptRun::ScriptRun(const plan::Node& node, const Settings& settings, Output output,
+                     std::function<void()> check)
     : node_(node),
       script_(std::get<plan::Script>(node.op)),
+      settings_(settings),
+      escapes_(settings.GetBool("hive.transform.escape.input", false)),
       output_(std::move(output)),
       check_(std::move(check)),
       encoder_(LazySimpleSerDe().Encoder(
@@ -101,7 +159,7 @@ void ScriptRun::Start() {
       throw Error(ErrorCode::kScriptFailed, "Cannot prepare the added files: {}", error.what());
     }
   }
-  process_.emplace(words, directory_, [this] {
+  process_.emplace(words, directory_, VariablesOf(settings_), [this] {
     check_();
     if (stopped_) throw Error(ErrorCode::kCancelled, "The script was stopped");
   });
@@ -120,7 +178,10 @@ void ScriptRun::Write(DataChunk& chunk) {
   lines_.clear();
   encoder_->Start(chunk);
   for (size_t row = 0; row < chunk.size(); ++row) {
+    const size_t start = lines_.size();
     encoder_->AppendRecord(row, lines_);
+    if (escapes_)
+      lines_.replace(start, std::string::npos, Escaped(std::string_view(lines_).substr(start)));
     lines_ += '\n';
   }
   try {
@@ -149,9 +210,12 @@ void ScriptRun::ReadRows() {
   DataChunk chunk;
   chunk.Initialize(duckdb::Allocator::DefaultAllocator(), types);
   LineReader lines(std::make_unique<ProcessSource>(*process_), {});
+  Records unescaped;
   while (true) {
-    const Records& records = lines.Next(kBatchRows);
-    if (records.items.empty()) break;
+    const Records& read = lines.Next(kBatchRows);
+    if (read.items.empty()) break;
+    if (escapes_) unescaped = Unescaped(read);
+    const Records& records = escapes_ ? unescaped : read;
     chunk.Reset();
     decoder->Start(records);
     for (size_t column = 0; column < types.size(); ++column) {

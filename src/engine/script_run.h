@@ -19,7 +19,8 @@ class ScriptRun {
   using Output = std::function<void(duckdb::DataChunk&)>;
 
   // `output` takes the script's rows on another thread. `check` can throw to cancel the run.
-  ScriptRun(const plan::Node& node, Output output, std::function<void()> check);
+  ScriptRun(const plan::Node& node, const Settings& settings, Output output,
+            std::function<void()> check);
   ~ScriptRun();
   ScriptRun(const ScriptRun&) = delete;
   ScriptRun& operator=(const ScriptRun&) = delete;
@@ -34,6 +35,8 @@ class ScriptRun {
 
   const plan::Node& node_;
   const plan::Script& script_;
+  const Settings& settings_;
+  bool escapes_;  // hive.transform.escape.input
   Output output_;
   std::function<void()> check_;
   std::unique_ptr<RowEncoder> encoder_;

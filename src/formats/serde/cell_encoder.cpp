@@ -136,6 +136,10 @@ void CellEncoder::AppendScalar(const void* values, idx_t index, const Type& type
       return AppendPadded(View(At<duckdb::string_t>(values, index)), type.length(), out);
     case TypeKind::kBinary: {
       const std::string_view bytes = View(At<duckdb::string_t>(values, index));
+      if (syntax_.nested_as_json) {  // as Hive's DelimitedJSONSerDe
+        out += bytes;
+        return;
+      }
       AppendBase64(bytes, out);
       // Hive writes no padding.
       for (size_t size = bytes.size(); size % 3 != 0; ++size) out.pop_back();

@@ -188,6 +188,10 @@ Typed BindAggregate(const sql::Expression& call, const Function& function,
       arguments.analysis().FindUserFunction(call) == nullptr) {
     throw Error(ErrorCode::kWrongArguments, "{} cannot take *", call.name);
   }
+  if (call.star && call.distinct) {
+    throw Error(ErrorCode::kWrongArguments, "{} cannot take DISTINCT *", call.name)
+        .Remedy("List the columns.");
+  }
   if (!call.star && call.children.empty() && call.within_group.empty()) {
     throw Error(ErrorCode::kWrongArgumentCount, "{} needs an argument", call.name);
   }

@@ -53,7 +53,19 @@ plan::NodePtr AnalyzeSetOperation(Analysis& analysis, const sql::SetOperation& o
       std::move(inputs), std::move(columns));
 }
 
-// An INSERT casts each value straight to its column's type; elsewhere the rows' types combine.
+// Hive combines the types of an INSERT's rows before it casts them to the column's. Where they do
+// not combine it refuses the statement, and this gives nothing.
+std::optional<Type> CombinedType(const sql::Values& values, const plan::Values& typed,
+                                 size_t column) {
+  std::optional<Type> type = Type();
+  for (size_t row = 0; type && row < typed.rows.size(); ++row) {
+    if (values.rows[row][column]->kind == sql::ExpressionKind::kDefault) continue;
+    const Type& own = typed.rows[row][column]->type;
+    type = own.IsNested() ? std::nullopt : CommonType(*type, own);
+  }
+  return type;
+}
+
 plan::NodePtr AnalyzeValues(Analysis& analysis, const sql::Values& values, Scope* outer,
                             const InsertSlots* slots) {
   Scope scope({}, outer);
@@ -74,10 +86,16 @@ plan::NodePtr AnalyzeValues(Analysis& analysis, const sql::Values& values, Scope
       if (!inserts) Widen(types[i], cells[i]->type, CommonType, i, row[i]->position);
     }
   }
-  for (size_t row = 0; row < typed.rows.size(); ++row) {
-    for (size_t i = 0; i < types.size(); ++i) {
+  for (size_t i = 0; i < types.size(); ++i) {
+    const std::optional<Type> combined = inserts ? CombinedType(values, typed, i) : std::nullopt;
+    for (size_t row = 0; row < typed.rows.size(); ++row) {
+      Typed& cell = typed.rows[row][i];
       try {
-        typed.rows[row][i] = analysis.build().Cast(typed.rows[row][i], types[i]);
+        if (combined && values.rows[row][i]->kind != sql::ExpressionKind::kDefault &&
+            !cell->type.Is(TypeKind::kVoid)) {
+          cell = analysis.build().Cast(cell, *combined);
+        }
+        cell = analysis.build().Cast(cell, types[i]);
       } catch (Error& error) {
         error.At(values.rows[row][i]->position);
         throw;

@@ -41,11 +41,14 @@ Typed CountArgument(const sql::Expression& call, const Typed& argument, int64_t 
 }
 
 // A RANGE distance in the storage of the key: days for dates, seconds for timestamps.
-Typed Distance(int64_t amount, const Type& key) {
+// Hive drops the fraction of the difference of two decimals, so the far edge of a frame reaches to
+// just short of the next whole number.
+Typed Distance(int64_t amount, const Type& key, bool is_far_edge) {
   if (key.IsFloating()) return plan::Constant(Value::Real(static_cast<double>(amount)), key);
   if (key.Is(TypeKind::kDate)) return plan::Constant(Value::Integer(amount), key);
   if (key.IsTemporal()) return plan::Constant(Value::Wide(Int128{amount} * kNanosPerSecond), key);
-  const std::optional<Int128> distance = Rescale(amount, 0, key.precision(), key.scale());
+  std::optional<Int128> distance = Rescale(amount, 0, key.precision(), key.scale());
+  if (distance && is_far_edge) *distance += PowerOfTen(key.scale()) - 1;
   return plan::Constant(Value::Wide(distance.value_or(PowerOfTen(key.precision()) - 1)), key);
 }
 
@@ -88,7 +91,7 @@ void Windows::SetFrame(const sql::WindowFrame& frame, plan::WindowCall& call) co
     throw Error(ErrorCode::kSemantic, "This window frame ends before it starts");
   }
   call.by_rows = frame.unit == sql::WindowFrame::Unit::kRows;
-  const auto bound = [&](const sql::FrameBound& written) -> plan::FrameBound {
+  const auto bound = [&](const sql::FrameBound& written, Edge far) -> plan::FrameBound {
     if (written.kind == WrittenEdge::kCurrentRow) return {Edge::kCurrentRow};
     if (written.kind != WrittenEdge::kPreceding && written.kind != WrittenEdge::kFollowing)
       return {};
@@ -110,10 +113,10 @@ void Windows::SetFrame(const sql::WindowFrame& frame, plan::WindowCall& call) co
           key, key->type.IsFloating() ? Type(TypeKind::kDouble)
                                       : Type::Decimal(Type::kMaxPrecision, key->type.scale()));
     }
-    return {kind, Distance(written.amount, key->type)};
+    return {kind, Distance(written.amount, key->type, kind == far)};
   };
-  call.start = bound(frame.start);
-  call.end = bound(frame.end);
+  call.start = bound(frame.start, Edge::kPreceding);
+  call.end = bound(frame.end, Edge::kFollowing);
 }
 
 Typed Windows::AddColumn(plan::WindowCall call, const Type& type, const std::string& name) {

@@ -17,8 +17,8 @@ constexpr Group kGroups[] = {
     {"ds_*", "Skep has no DataSketches functions"},
     {"iceberg_*", "Skep has no Iceberg functions"},
     {"$sum0 assert_true_oom bloom_filter bucket_number cardinality_violation compute_bit_vector_* "
-     "deserialize enforce_constraint exception_in_vertex_* get_llap_splits get_splits "
-     "get_sql_schema in_bloom_filter ndv_compute_bit_vector restrict_information_schema "
+     "deserialize enforce_constraint error_of exception_in_vertex_* get_llap_splits "
+     "get_splits get_sql_schema in_bloom_filter ndv_compute_bit_vector restrict_information_schema "
      "noop noopstreaming noopwithmap noopwithmapstreaming sq_count_check toarray "
      "tomap tostruct udfto* validate_acid_sort_order windowingtablefunction",
      "it is one of Hive's internal helpers"},

@@ -14,6 +14,7 @@
 namespace skep {
 
 class JavaFunction;
+class ViewText;
 
 // A finished query: the columns of its plan are its outputs, under their names.
 struct Block {
@@ -69,6 +70,10 @@ class Analysis {
   std::set<std::string> tables;
   std::set<uint32_t> unqualified_tables;
   std::vector<std::string> expanding;  // the views and macros being expanded, outermost first
+  ViewText* view_text = nullptr;       // set while the text of a new view is expanded
+
+  // Null inside another view or a macro, whose positions are in other texts.
+  ViewText* TextToExpand() const { return expanding.empty() ? view_text : nullptr; }
 
  private:
   CallContext context_;

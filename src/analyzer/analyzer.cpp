@@ -4,6 +4,7 @@
 #include "analyzer/expression_analyzer.h"
 #include "analyzer/open_ahead.h"
 #include "analyzer/row_change.h"
+#include "analyzer/strict_checks.h"
 #include "common/key_source.h"
 #include "tables/delta/delta_snapshot.h"
 
@@ -42,14 +43,18 @@ AnalyzedQuery AnalyzeQuery(const sql::Query& query, const Environment& environme
   Analysis analysis(environment);
   analysis.is_fetch = IsFetch(query, environment.settings);
   OpenRemoteTables(analysis, query);
-  return Publish(analysis, AnalyzeQueryBlock(analysis, query, nullptr));
+  Block block = AnalyzeQueryBlock(analysis, query, nullptr);
+  RunStrictChecks(query, *block.plan, environment.settings);
+  return Publish(analysis, std::move(block));
 }
 
 AnalyzedQuery AnalyzeInsert(const sql::Query& query, const InsertTarget& target,
                             const Environment& environment) {
   Analysis analysis(environment, KeysOf(target.rules));
   OpenRemoteTables(analysis, query);
-  return Publish(analysis, AnalyzeInsertBlock(analysis, query, target));
+  Block block = AnalyzeInsertBlock(analysis, query, target);
+  RunStrictChecks(query, *block.plan, environment.settings);
+  return Publish(analysis, std::move(block));
 }
 
 AnalyzedQuery AnalyzeRowChange(const sql::RowChange& change, const RowRules& rules,

@@ -2,6 +2,7 @@
 
 #include "analyzer/expression_builder.h"
 #include "analyzer/literals.h"
+#include "analyzer/strict_checks.h"
 #include "common/error.h"
 #include "functions/recipe.h"
 #include "types/cast.h"
@@ -94,13 +95,13 @@ Typed ExpressionBuilder::GuardDigits(const Typed& exact, const plan::Expression&
       type.Is(TypeKind::kDecimal)
           ? other.type.IsText()
           : type.Is(TypeKind::kBigInt) && (other.type.IsText() || other.type.Is(TypeKind::kDouble));
-  if (!lossy || exact->IsConstant() || other.IsConstant() ||
-      !context_.settings->GetBool(kSetting, true)) {
+  const std::optional<bool> refuses = lossy ? StrictCheck(*context_.settings, kSetting) : false;
+  if (exact->IsConstant() || other.IsConstant() || !refuses.value_or(true)) {
     return exact;
   }
   Error error(ErrorCode::kSemantic, "Comparing {} with {} may lose digits", type, other.type);
   error.Remedy(fmt::format("Cast one side, or SET {}=false.", kSetting));
-  if (context_.settings->Find(kSetting)) throw Error(error);
+  if (refuses.has_value()) throw Error(error);
   if (type.Is(TypeKind::kDecimal) && type.precision() <= kExactDigits) return exact;
   const auto limit = [&](int sign) {
     const Int128 most = sign * (PowerOfTen(kExactDigits) - 1);

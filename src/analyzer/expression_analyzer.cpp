@@ -1,11 +1,13 @@
 #include "analyzer/expression_analyzer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "analyzer/clauses.h"
 #include "analyzer/grouping.h"
 #include "analyzer/lazy_arguments.h"
 #include "analyzer/literals.h"
+#include "analyzer/view_text.h"
 #include "analyzer/windows.h"
 #include "functions/unavailable.h"
 #include "plan/squares.h"
@@ -76,11 +78,19 @@ TypedList ExpressionAnalyzer::Analyze(std::span<const sql::ExpressionPtr> expres
       typed.push_back(Analyze(*expression));
       continue;
     }
-    for (const NamedColumn& named : Star(*expression)) {
-      if (!named.is_partition) typed.push_back(plan::Reference(named.column));
-    }
+    std::ranges::copy(StarArguments(*expression), std::back_inserter(typed));
   }
   return typed;
+}
+
+TypedList ExpressionAnalyzer::StarArguments(const sql::Expression& written) {
+  std::vector<NamedColumn> columns =
+      written.kind == Kind::kStar ? Star(written) : Star({.position = written.position});
+  std::erase_if(columns, [](const NamedColumn& named) { return named.is_partition; });
+  if (ViewText* text = analysis_.TextToExpand()) text->ListColumns(written, columns, scope_);
+  TypedList values;
+  for (const NamedColumn& named : columns) values.push_back(plan::Reference(named.column));
+  return values;
 }
 
 Typed ExpressionAnalyzer::Condition(const sql::Expression& expression) {
@@ -128,6 +138,10 @@ std::vector<NamedColumn> ExpressionAnalyzer::Star(const sql::Expression& star) {
   }
   if (columns.empty()) {
     At(star, [&] {
+      if (!star.name.empty() && scope_.Find("", "", star.name, star.position) != nullptr) {
+        throw Error(ErrorCode::kSemantic, "{0}.* needs a table, and '{0}' is a column", star.name)
+            .Remedy("Name the fields of a struct one by one, or use inline(array(...)).");
+      }
       if (!star.name.empty()) scope_.ThrowUnknown("", star.name);
       throw Error(ErrorCode::kSemantic, "* needs a FROM clause that has columns");
     });
@@ -138,6 +152,10 @@ std::vector<NamedColumn> ExpressionAnalyzer::Star(const sql::Expression& star) {
 Typed ExpressionAnalyzer::Name(const sql::Expression& name) {
   if (Typed aliased = clause_.alias ? clause_.alias(name.name) : nullptr) return aliased;
   if (const plan::Column* column = scope_.Find("", "", name.name, name.position)) {
+    if (ViewText* text = analysis_.TextToExpand();
+        text != nullptr && clause_.name != "TABLESAMPLE") {
+      text->QualifyColumn(name, *column, scope_);
+    }
     return plan::Reference(*column);
   }
   if (name.name == "grouping__id" && clause_.grouping != nullptr) return clause_.grouping->SetId();
@@ -161,10 +179,7 @@ Typed ExpressionAnalyzer::Field(const sql::Expression& field) {
 }
 
 TypedList ExpressionAnalyzer::ArgumentsOf(const sql::Expression& call) {
-  if (!call.star) return Analyze(call.children);
-  const auto star = std::make_shared<const sql::Expression>(
-      sql::Expression{.kind = Kind::kStar, .position = call.position});
-  return Analyze(std::span(&star, 1));
+  return call.star ? StarArguments(call) : Analyze(call.children);
 }
 
 bool ExpressionAnalyzer::IsGenerator(Analysis& analysis, const sql::Expression& expression) {

@@ -48,6 +48,8 @@ class ExpressionAnalyzer {
 
  private:
   Typed Dispatch(const sql::Expression& expression);
+  // The columns that a *, or a call f(*), stands for among arguments.
+  TypedList StarArguments(const sql::Expression& written);
   Typed Name(const sql::Expression& name);
   Typed Field(const sql::Expression& field);
   Typed Call(const sql::Expression& call);

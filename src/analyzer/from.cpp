@@ -5,6 +5,7 @@
 #include "analyzer/clauses.h"
 #include "analyzer/expression_analyzer.h"
 #include "analyzer/match_path.h"
+#include "analyzer/shared_source.h"
 
 namespace skep {
 namespace {
@@ -102,11 +103,7 @@ Source AnalyzeLateralView(Analysis& analysis, const sql::LateralViewRelation& vi
   return source;
 }
 
-}  // namespace
-
-Source OneRow() { return {plan::MakeNode(plan::Values{.rows = {{}}}, {}, {})}; }
-
-Source AnalyzeFrom(Analysis& analysis, const sql::Relation& relation, Scope* outer) {
+Source AnalyzeRelation(Analysis& analysis, const sql::Relation& relation, Scope* outer) {
   try {
     if (const auto* table = std::get_if<sql::TableRelation>(&relation.node)) {
       return AnalyzeTable(analysis, *table);
@@ -126,6 +123,16 @@ Source AnalyzeFrom(Analysis& analysis, const sql::Relation& relation, Scope* out
     error.At(relation.position);
     throw;
   }
+}
+
+}  // namespace
+
+Source OneRow() { return {plan::MakeNode(plan::Values{.rows = {{}}}, {}, {})}; }
+
+Source AnalyzeFrom(Analysis& analysis, const sql::Relation& relation, Scope* outer) {
+  const SharedSource* shared = SharedSource::Find(analysis.environment, relation);
+  if (shared == nullptr) return AnalyzeRelation(analysis, relation, outer);
+  return shared->Read(analysis, [&] { return AnalyzeRelation(analysis, relation, outer); });
 }
 
 }  // namespace skep

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 
 #include "analyzer/clauses.h"
 #include "analyzer/grouping.h"
 #include "analyzer/literals.h"
+#include "analyzer/view_text.h"
 #include "analyzer/windows.h"
 #include "types/number_text.h"
 
@@ -17,6 +19,33 @@ struct Item {
   std::string name;
   std::string label;
 };
+
+bool IsFunctionCall(const sql::Expression& expression) {
+  constexpr std::string_view kOperators[] = {"and", "div", "index",    "like", "negative",
+                                             "not", "or",  "positive", "rlike"};
+  return expression.kind == Kind::kCall &&
+         std::isalpha(static_cast<unsigned char>(expression.name[0])) != 0 &&
+         std::ranges::count(kOperators, expression.name) == 0;
+}
+
+// Its names and literals, with an underscore after each run of letters and digits.
+void AppendWords(const sql::Expression& expression, std::string& words) {
+  const auto append = [&](const std::string& text) {
+    for (const char c : text + "_") {
+      if (std::isalnum(static_cast<unsigned char>(c)) != 0) {
+        words += c;
+      } else if (!words.empty() && !words.ends_with('_')) {
+        words += '_';
+      }
+    }
+  };
+  if (expression.kind == Kind::kCall) append(expression.name);
+  for (const sql::ExpressionPtr& child : expression.children) AppendWords(*child, words);
+  append(expression.text);
+  if (!expression.window) return;
+  for (const sql::ExpressionPtr& key : expression.window->partition_by) AppendWords(*key, words);
+  for (const sql::SortKey& key : expression.window->order_by) AppendWords(*key.expression, words);
+}
 
 // Analyses the clauses of one SELECT over its input rows, and then stacks their operators.
 class SelectAnalyzer {
@@ -128,15 +157,17 @@ class SelectAnalyzer {
         analysis_.settings().GetString("hive.support.quoted.identifiers", "column") != "none") {
       return false;
     }
-    const size_t before = items_.size();
+    std::vector<NamedColumn> matching;
     const Typed regex = ExpressionBuilder::String("(?i)^(?:" + pattern.text + ")$");
     for (const NamedColumn& named : analyzer.Star(
              {.position = pattern.position, .name = qualified ? pattern.children[0]->name : ""})) {
       const Typed matches = analysis_.build().CallFunction(
           "rlike", {ExpressionBuilder::String(named.column.name), regex});
-      if (matches->IsConstant() && matches->value == Value::Boolean(true)) AddColumn(named);
+      if (matches->IsConstant() && matches->value == Value::Boolean(true))
+        matching.push_back(named);
     }
-    return items_.size() > before;
+    AddColumns(pattern, matching);
+    return !matching.empty();
   }
 
   // The items are a built-in's array of rows, or the arguments of a user's function.
@@ -150,10 +181,31 @@ class SelectAnalyzer {
     for (const Typed& argument : arguments) items_.push_back({argument, "argument"});
   }
 
-  void AddColumn(const NamedColumn& named) {
-    const std::string& name = named.column.name;
-    items_.push_back({plan::Reference(named.column), name,
-                      named.table.empty() ? name : named.table + "." + name});
+  void AddColumns(const sql::Expression& written, const std::vector<NamedColumn>& columns) {
+    if (ViewText* text = analysis_.TextToExpand()) text->ListColumns(written, columns, scope_);
+    for (const NamedColumn& named : columns) {
+      const std::string& name = named.column.name;
+      items_.push_back({plan::Reference(named.column), name,
+                        named.table.empty() ? name : named.table + "." + name});
+    }
+  }
+
+  // The name of the next item, which has none. Those within a view do not depend on the session.
+  std::string GenerateName(const sql::Expression& expression) const {
+    constexpr size_t kLongestPrefix = 20;
+    std::string prefix = "_c";
+    if (analysis_.expanding.empty() && analysis_.view_text == nullptr) {
+      const Settings& settings = analysis_.settings();
+      prefix = settings.GetString("hive.autogen.columnalias.prefix.label", prefix);
+      if (settings.GetBool("hive.autogen.columnalias.prefix.includefuncname", false) &&
+          (expression.kind == Kind::kCast || IsFunctionCall(expression))) {
+        std::string words;
+        AppendWords(expression, words);
+        if (words.ends_with('_')) words.pop_back();
+        prefix = words.substr(0, kLongestPrefix) + "_";
+      }
+    }
+    return ToLower(prefix) + std::to_string(items_.size());
   }
 
   // Whether Hive gives this name to an item that has none. A column then keeps its own instead.
@@ -176,7 +228,7 @@ class SelectAnalyzer {
           items_.push_back({analyzer.Analyze(*input)});
           continue;
         }
-        for (const NamedColumn& named : analyzer.Star(*input)) AddColumn(named);
+        AddColumns(*input, analyzer.Star(*input));
       }
     }
     for (const sql::SelectItem& item : select_.items) {
@@ -190,12 +242,12 @@ class SelectAnalyzer {
             .At(item.aliases[1].position);
       }
       if (expression.kind == Kind::kStar) {
-        for (const NamedColumn& named : analyzer.Star(expression)) AddColumn(named);
+        AddColumns(expression, analyzer.Star(expression));
         continue;
       }
       if (item.aliases.empty() && AddMatchingColumns(expression, analyzer)) continue;
       const bool named = expression.kind == Kind::kName || expression.kind == Kind::kField;
-      std::string name = named ? expression.name : fmt::format("_c{}", items_.size());
+      std::string name = named ? expression.name : GenerateName(expression);
       if (!item.aliases.empty() && !(named && IsGeneratedName(item.aliases[0].name))) {
         name = item.aliases[0].name;
       }

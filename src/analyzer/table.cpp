@@ -4,6 +4,7 @@
 
 #include "analyzer/clauses.h"
 #include "analyzer/expression_analyzer.h"
+#include "analyzer/view_text.h"
 #include "catalog/foreign_tables.h"
 #include "formats/avro/table_schema.h"
 #include "plan/scan.h"
@@ -72,14 +73,15 @@ Source ExpandView(Analysis& analysis, const Table& view, const std::string& alia
   Schema declared = view.storage.columns;
   declared.insert(declared.end(), view.partition_columns.begin(), view.partition_columns.end());
   try {
-    const plan::NodePtr rows =
-        AnalyzeQueryBlock(analysis, *sql::ParseQuery(view.view_text), nullptr).plan;
+    const std::string& text = DefinitionOf(view);
+    const plan::NodePtr rows = AnalyzeQueryBlock(analysis, *sql::ParseQuery(text), nullptr).plan;
     TypedList values;
     std::vector<std::string> names;
-    // A * in the view has other columns if its table has changed.
+    // A * in a text that was not expanded, such as Spark's, has other columns if its table has
+    // changed.
     const std::vector<std::string>& original = view.view_column_names;
-    const bool changed =
-        !original.empty() && !std::ranges::equal(rows->columns, original, {}, &plan::Column::name);
+    const bool changed = text == view.view_text && !original.empty() &&
+                         !std::ranges::equal(rows->columns, original, {}, &plan::Column::name);
     // Another engine's view may come without those names.
     if (!changed && rows->columns.size() != declared.size()) {
       throw Error(ErrorCode::kSchemaMismatch, "It has {} columns, but its query gives {}",

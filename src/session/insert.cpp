@@ -7,6 +7,7 @@
 #include "formats/serde/serde.h"
 #include "formats/storage_classes.h"
 #include "fs/hadoop/hadoop_file_system.h"
+#include "session/multi_insert.h"
 #include "session/partition_spec.h"
 #include "session/staged_run.h"
 #include "session/storage_clauses.h"
@@ -172,6 +173,13 @@ std::optional<Destination> DestinationOf(const sql::InsertBranch& clause,
   }
   const auto& target = std::get<sql::TableTarget>(clause.target);
   const Table table = ResolveWriteTarget(target.name, environment);
+  if (table.kind == TableKind::kExternal &&
+      !environment.settings.GetBool("hive.insert.into.external.tables", true)) {
+    throw Error(ErrorCode::kSemantic,
+                "{} is external, and hive.insert.into.external.tables is false",
+                table.QualifiedName())
+        .At(target.name.position);
+  }
   const Table partitioned = target.partition.empty() || !IsDeltaTable(table)
                                 ? table
                                 : WithDeltaPartitions(table, environment.settings);
@@ -277,13 +285,21 @@ WriteOutcome RunInsert(const sql::Insert& insert, const Environment& environment
       AddDestination(*std::move(destination), destinations);
     }
   }
+  const RegisteredTables registered = WithSharedSource(insert, environment, engine);
+  Environment sharing = environment;
+  sharing.registered = &registered;
   std::vector<Branch> branches;
   branches.reserve(destinations.size());
   for (const Destination& to : destinations) {
     branches.push_back(
         to.directory != nullptr
-            ? IntoDirectory(*to.feeds[0].query, *to.directory, environment)
-            : IntoTable(to.table, {to.kind}, to.feeds, environment, destinations.size() == 1));
+            ? IntoDirectory(*to.feeds[0].query, *to.directory, sharing)
+            : IntoTable(to.table, {to.kind}, to.feeds, sharing, destinations.size() == 1));
+    if (to.dynamic && environment.settings.GetBool("hive.error.on.empty.partition", false)) {
+      branches.back().error_if_empty = fmt::format(
+          "The query creates no partitions of {}, and hive.error.on.empty.partition is true",
+          to.table.QualifiedName());
+    }
   }
   return RunBranches(branches, environment, engine);
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/strict_checks.h"
 #include "common/error.h"
 #include "formats/storage_classes.h"
 #include "fs/file_steps.h"
@@ -71,7 +72,7 @@ bool NeedsRewriting(const sql::LoadData& load, const Table& table, const Sources
     return true;
   }
   return table.storage.bucket_count > 0 &&
-         (settings.GetBool("hive.strict.checks.bucketing", true) ||
+         (StrictCheck(settings, "hive.strict.checks.bucketing").value_or(true) ||
           !NamedAsBuckets(sources.files, table.storage.bucket_count));
 }
 

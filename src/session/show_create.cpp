@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analyzer/view_text.h"
 #include "catalog/foreign_tables.h"
 #include "session/definitions.h"
 #include "session/delta_tables.h"
@@ -190,7 +191,7 @@ std::string CreateViewText(const Table& view, const std::string& name, const Con
                         }));
   }
   text += materialized ? StorageClauses(view, context) : TableProperties(view);
-  text += "\nAS " + view.view_text;
+  text += "\nAS " + DefinitionOf(view);
   // The query's names are resolved in the database that was current when it was written.
   if (view.view_database == context.session.database) return text;
   return fmt::format("USE {};\n{}", QuoteIdentifier(view.view_database), text);

@@ -10,6 +10,7 @@ WriteOutcome RunBranches(std::span<const Branch> branches, const Environment& en
   const auto check = [&] { engine.ThrowIfCancelled(); };
   WriteOutcome outcome;
   for (const Branch& branch : branches) {
+    const int64_t rows_before = outcome.rows;
     // The tasks of two queries would give their files the same numbers.
     StagedWrite* shared = branch.plans.size() == 1 ? branch.write.get() : nullptr;
     for (const plan::NodePtr& plan : branch.plans) {
@@ -18,6 +19,9 @@ WriteOutcome RunBranches(std::span<const Branch> branches, const Environment& en
       outcome.rows += early.rest ? engine.Write(*early.rest, environment.settings,
                                                 [&] { return branch.write->NewWriter(); })
                                  : early.rows_written;
+    }
+    if (outcome.rows == rows_before && !branch.error_if_empty.empty()) {
+      throw Error(ErrorCode::kSemantic, "{}", branch.error_if_empty);
     }
     branch.write->Prepare(check);
   }

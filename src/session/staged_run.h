@@ -16,6 +16,7 @@ namespace skep {
 struct Branch {
   std::vector<plan::NodePtr> plans;
   std::unique_ptr<StagedWrite> write;
+  std::string error_if_empty;  // if set, the statement fails with it unless there are rows
 };
 
 struct WriteOutcome {

@@ -2,8 +2,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <ranges>
+#include <set>
 
+#include "analyzer/view_text.h"
 #include "session/definitions.h"
 #include "session/statements.h"
 #include "session/storage_clauses.h"
@@ -34,34 +35,21 @@ void SetDefinition(const std::string& text, const AnalyzedQuery& query, Table& v
   for (const OutputColumn& column : query.columns) view.view_column_names.push_back(column.name);
 }
 
-// Hive and Spark resolve a view's names in the reader's database, and know its columns only by the
-// text, which therefore names them if the query alone does not (Hive's viewExpandedText).
-void ExpandText(const AnalyzedQuery& analyzed, Table& view, const Context& context) {
-  const sql::QueryPtr query = sql::ParseQuery(view.view_text);
-  std::string text = view.view_text;
-  if (!analyzed.unqualified_tables.empty()) {
-    // Again, for offsets in the text instead of the statement.
-    const auto offsets = AnalyzeQuery(*query, context.environment).unqualified_tables;
-    for (const uint32_t offset : std::views::reverse(offsets)) {
-      text.insert(offset, sql::QuoteIdentifier(view.view_database) + ".");
-    }
-  }
+// Hive and Spark know a view's columns only by its text, which therefore names them if the query
+// alone does not.
+void ExpandText(Table& view, const Context& context) {
+  auto [text, given] = ExpandQuery(view.view_text, context.environment);
   const std::vector<std::string> declared = NamesOf(AllColumns(view));
-  const auto* select = std::get_if<sql::Select>(&query->body);
-  const bool may_grow =
-      select != nullptr && std::ranges::any_of(select->items, [](const auto& item) {
-        return item.expression->kind == sql::ExpressionKind::kStar;
-      });
-  if (view.kind == TableKind::kView &&
-      (may_grow || !std::ranges::equal(declared, view.view_column_names, EqualsIgnoreCase))) {
+  if (view.kind == TableKind::kView && !std::ranges::equal(declared, given, EqualsIgnoreCase)) {
+    const bool repeats = std::set(given.begin(), given.end()).size() < given.size();
     std::vector<std::string> items;
-    for (const std::string& name : declared) {
-      items.push_back(fmt::format("{} AS {}",
-                                  sql::QuoteIdentifier(view.view_column_names[items.size()]),
-                                  sql::QuoteIdentifier(name)));
+    for (size_t i = 0; i < declared.size(); ++i) {
+      const std::string name = sql::QuoteIdentifier(declared[i]);
+      items.push_back(repeats ? name : sql::QuoteIdentifier(given[i]) + " AS " + name);
     }
-    text = fmt::format("SELECT {} FROM ({}) {}", fmt::join(items, ", "), text,
-                       sql::QuoteIdentifier(view.name));
+    const std::string list = fmt::to_string(fmt::join(items, ", "));
+    text = fmt::format("SELECT {} FROM ({}) {}", list, text, sql::QuoteIdentifier(view.name));
+    if (repeats) text += fmt::format(" ({})", list);
   }
   view.view_expanded_text = std::move(text);
 }
@@ -107,7 +95,7 @@ void Rebuild(const Table& view, const Context& context) {
   Environment environment = context.environment;
   environment.database = view.view_database;
   try {
-    const sql::QueryPtr query = sql::ParseQuery(view.view_text);
+    const sql::QueryPtr query = sql::ParseQuery(DefinitionOf(view));
     ReplaceRows(view, *InTableOrder(query, AnalyzeQuery(*query, environment), view), environment,
                 context.session.engine);
   } catch (const Error& error) {
@@ -130,7 +118,7 @@ void Run(const sql::CreateView& create, Context& context) {
   const AnalyzedQuery query = AnalyzeQuery(*create.query, context.environment);
   SetDefinition(create.text, query, view, context);
   SetViewColumns(create, query, view);
-  ExpandText(query, view, context);
+  ExpandText(view, context);
   SetProperties(create.properties, view.parameters);
   if (!create.comment.empty()) view.parameters["comment"] = create.comment;
   context.catalog.Atomically([&] {
@@ -158,7 +146,7 @@ void Run(const sql::CreateMaterializedView& create, Context& context) {
     view.storage.sort_columns.push_back({.name = name.name});
   }
   ValidateColumns(view);
-  ExpandText(query, view, context);
+  ExpandText(view, context);
   CreateTableAs(view, *InTableOrder(create.query, query, view), context.environment,
                 context.session.engine);
 }

@@ -227,10 +227,10 @@ TEST_F(MetastoreTest, ViewsWorkBothWays) {
       "CREATE VIEW plain AS WITH c AS (SELECT n FROM t) SELECT c.n FROM c JOIN `t` u ON u.n = c.n",
       "CREATE VIEW renamed (m) AS SELECT * FROM plain"});
   EXPECT_EQ(Get("plain").viewExpandedText,
-            "WITH c AS (SELECT n FROM `default`.t) SELECT c.n FROM c JOIN `default`.`t` u "
+            "WITH c AS (SELECT `t`.`n` FROM `default`.t) SELECT c.n FROM c JOIN `default`.`t` u "
             "ON u.n = c.n");
   EXPECT_EQ(Get("renamed").viewExpandedText,
-            "SELECT `n` AS `m` FROM (SELECT * FROM `default`.plain) `renamed`");
+            "SELECT `n` AS `m` FROM (SELECT `plain`.`n` FROM `default`.plain) `renamed`");
   Call("create_table", View("v", "SELECT concat('x', `t`.`n`) FROM `default`.`t`"));
   EXPECT_THAT(Sql("SELECT m FROM v"), ElementsAre("x1"));
   EXPECT_EQ(Get("v").viewOriginalText, "as written");

@@ -15,7 +15,7 @@ from bench.engines import Rows
 
 QUERIES = {
     "lineitem": "SELECT * FROM lineitem",
-    "numbers": "SELECT l_orderkey, l_partkey, l_quantity, l_extendedprice, l_shipdate FROM lineitem",
+    "numbers": "SELECT l_orderkey, l_suppkey, l_tax, l_extendedprice, l_shipdate FROM lineitem",
     "strings": "SELECT l_shipmode, l_shipinstruct, l_comment FROM lineitem",
     "filtered": "SELECT * FROM lineitem WHERE l_quantity < 6",
     "orders": "SELECT * FROM orders",

@@ -141,7 +141,7 @@ class ToPython {
       for (const Value& item : items) list.append(Convert(item, type.child(0)));
       return list;
     }
-    const nb::dict dict;
+    nb::dict dict;
     for (size_t i = 0; i < items.size(); ++i) {
       if (type.Is(kMap)) {
         const Row& entry = items[i].items();

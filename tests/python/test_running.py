@@ -142,7 +142,8 @@ def test_a_process_forks_and_ends_with_a_query_running(skep_warehouse):
             try:
                 skep.sql("SELECT 1")
             except skepdb.OperationalError:
-                print(*skepdb.connect(sys.argv[1]).sql("SELECT sum(n) FROM (VALUES (1), (2)) v(n)").fetchone())
+                own = skepdb.connect(sys.argv[1])
+                print(*own.sql("SELECT sum(n) FROM (VALUES (1), (2)) v(n)").fetchone())
             sys.exit()
         print(os.wait()[1], *skep.sql("SELECT * FROM kept").fetchone())
         running = skep.sql("{ENDLESS_ROWS}")

@@ -1,4 +1,7 @@
-"""These need Spark and an installed skepdb; tests/interop/test_wheel.py runs them so."""
+"""These need Spark and an installed skepdb; tests/interop/test_wheel.py runs them so.
+
+SKEP_SPARK_MASTER names a cluster of two hosts with a core each. Without it, Spark runs locally.
+"""
 
 import os
 import sys
@@ -15,8 +18,11 @@ def session(tmp_path_factory):
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
     folder = tmp_path_factory.mktemp("spark")
     settings = {
-        # Two cores, and two attempts for each task.
         "spark.master": os.environ.get("SKEP_SPARK_MASTER", "local[2,2]"),
+        "spark.task.maxFailures": "2",
+        "spark.speculation": str("SKEP_SPARK_MASTER" in os.environ),
+        "spark.speculation.quantile": "0.5",
+        "spark.speculation.efficiency.enabled": "false",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "FATAL",
@@ -41,7 +47,8 @@ def create(skep):
     def run(columns, clauses="STORED AS ORC", *, insert_only=False, name="t"):
         kind = ", 'transactional_properties'='insert_only'" if insert_only else ""
         skep.sql(
-            f"CREATE TABLE {name} ({columns}) {clauses} TBLPROPERTIES ('transactional'='true'{kind})"
+            f"CREATE TABLE {name} ({columns}) {clauses} "
+            f"TBLPROPERTIES ('transactional'='true'{kind})"
         )
 
     return run

@@ -33,6 +33,26 @@ def test_an_append_is_one_transaction_despite_retries(spark, create, stored, set
     settled()
 
 
+def test_a_speculative_attempt_adds_no_rows(spark, create, stored, settled, tmp_path):
+    if spark.sparkContext.master.startswith("local"):
+        pytest.skip("Spark speculates only on another host")
+    create("id BIGINT")
+    rival = tmp_path / "rival"
+
+    def race(batches):
+        yield from batches
+        task = TaskContext.get()
+        if task.partitionId() == 0 and task.attemptNumber() > 0:
+            rival.touch()
+        while task.partitionId() == 0 and not rival.exists():
+            time.sleep(0.01)
+
+    save(spark.range(0, 40_000, numPartitions=4).mapInArrow(race, "id long"))
+    assert rival.exists()
+    assert stored() == [(n,) for n in range(40_000)]
+    settled()
+
+
 def test_of_two_finished_attempts_only_the_chosen_one_counts(skep, create, stored, settled):
     """As under speculation, in which the loser may also finish after the commit."""
     create("n BIGINT", PARTITIONED)

@@ -45,7 +45,7 @@ def translate(given: spark.Filter, operands: Mapping[str, Operand | None]) -> Sq
     if kind is spark.Not:
         inner = translate(given.child, operands)
         return inner and Sql(f"NOT ({inner.text})", inner.parameters)
-    path = getattr(given, "attribute", ())
+    path: tuple[str, ...] = getattr(given, "attribute", ())
     if len(path) != 1 or (column := operands.get(path[0])) is None:
         return None
     if kind in _NULL_TESTS:

@@ -10,7 +10,7 @@ from skepdb.spark.options import Options
 
 
 class Owner(NamedTuple):
-    """A query's execution, or else one batch of a stream, or else neither, as for `df.explain()`."""
+    """A query's execution, one batch of a stream, or neither, as for `df.explain()`."""
 
     execution: int | None = None
     stream: str | None = None

@@ -49,7 +49,7 @@ def register(
     metastore: str | None = None,
     settings: Settings | None = None,
 ) -> None:
-    """The arguments are defaults for the format's options. This process must outlive its queries."""
+    """The arguments are defaults for the options. This process must outlive the queries."""
     if not hasattr(spark, "_jsparkSession"):
         raise skepdb.NotSupportedError("HiveAcid does not work through Spark Connect")
     if tuple(map(int, spark.version.split(".")[:2])) < _OLDEST_SPARK:

@@ -98,7 +98,8 @@ class HiveAcidTable:
             raise errors.NotSupportedError("To merge a stream, call merge in its foreachBatch")
         text = (
             f"MERGE INTO {self._name} AS {_native.quote_name(target_alias)} "
-            f"USING spark_source AS {_native.quote_name(source_alias)} ON {_expression(condition)}\n"
+            f"USING spark_source AS {_native.quote_name(source_alias)} "
+            f"ON {_expression(condition)}\n"
         )
         with self._site().connect() as connection:
             # The source may read this warehouse, whose cleaner waits for an open transaction.

@@ -45,7 +45,7 @@ conformance: skep setup-tools
 	    --passing tests/conformance/$$suite.txt || status=1; \
 	done; exit $$status
 
-interop: build setup-interop setup-python-tests package
+interop: build setup-interop setup-python-tests wheel-site
 	@SKEP=$(BUILD)/bin/skep "$(SKEP_CACHE)/tools/bin/python" -m pytest tests/interop $(ARGS)
 
 lint: $(BUILD)/build.ninja setup-lint setup-python
@@ -71,7 +71,7 @@ wheel-site: package
 	  --root-user-action=ignore --target $(BUILD)/wheel dist/skepdb-*.whl
 
 bench: skep setup-bench $(if $(filter acid java metastore server,$(SUITE)),setup-interop) \
-       $(if $(filter s3,$(SUITE)),setup-s3) $(if $(filter python,$(SUITE)),wheel-site)
+       $(if $(filter s3,$(SUITE)),setup-s3) $(if $(filter cluster python,$(SUITE)),wheel-site)
 	@PYTHONPATH=$(BUILD)/wheel "$(SKEP_CACHE)/peers/bin/python" -m bench$(SUITE:%=.%) --skep $(BUILD)/bin/skep $(ARGS)
 
 clean:

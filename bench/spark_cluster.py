@@ -81,21 +81,29 @@ class Cluster:
         return ["hive.execution.engine=spark", *spark]
 
     def start_master(self) -> None:
-        self._start("master.Master", ["--port", str(self._port)], "I have been elected leader")
+        options = ["--port", str(self._port)]
+        self._start([], "master.Master", options, "I have been elected leader")
 
     def start_worker(self, host: str = HOST) -> Daemon:
         """Spark takes another name of this machine for another machine."""
+        # Spark's count of cores only limits its tasks, so the worker is held to one core too.
+        cores = sorted(os.sched_getaffinity(0))
+        pinned = ["taskset", "--cpu-list", str(cores[len(self.daemons) % len(cores)])]
         options = ["--cores", "1", "--memory", "4g", "--work-dir", "work", self.url]
-        return self._start("worker.Worker", options, "Successfully registered with master", host)
+        return self._start(
+            pinned, "worker.Worker", options, "Successfully registered with master", host
+        )
 
-    def _start(self, kind: str, options: list[str], ready: str, host: str = HOST) -> Daemon:
+    def _start(
+        self, prefix: list[str], kind: str, options: list[str], ready: str, host: str = HOST
+    ) -> Daemon:
         program = [str(self._home / "bin" / "spark-class"), f"org.apache.spark.deploy.{kind}"]
         environment = {
             **os.environ,
             **self.environment,
             "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false -XX:TieredStopAtLevel=1",
         }
-        command = [*program, "--host", host, "--webui-port", "0", *options]
+        command = [*prefix, *program, "--host", host, "--webui-port", "0", *options]
         daemon = Daemon(self._folder / f"daemon{len(self.daemons)}", command, environment)
         self.daemons.append(daemon)
         wait_until(lambda: daemon.has_logged(ready), f"Spark's {kind}")

@@ -15,13 +15,18 @@ namespace {
 // The rest is for Spark's own processes.
 constexpr double kShareOfMemory = 0.5;
 
-bool IsLocal(std::string_view key) { return key.starts_with("skep.") && IsProcessSetting(key); }
+bool IsLocal(std::string_view key) {
+  return key.starts_with("skep.") && !key.starts_with("skep.cluster.") && IsProcessSetting(key);
+}
 
 }  // namespace
 
 void PutSettings(const Settings& settings, WireWriter& out) {
   Properties sent = settings.all();
-  std::erase_if(sent, [](const auto& entry) { return IsLocal(entry.first); });
+  std::erase_if(sent, [](const auto& entry) {
+    // Of the secrets, a task needs only those for storage.
+    return IsLocal(entry.first) || (IsSecretSetting(entry.first) && !IsProcessSetting(entry.first));
+  });
   sent["hive.local.time.zone"] = TimeZone::OfSession(settings).name();
   out.Put(std::string_view(kVersion), sent);
 }

@@ -29,6 +29,7 @@ bool IsProcessSetting(std::string_view key) {
                                             "skep.spark.",
                                             "skep.spill.",
                                             "skep.cache.",
+                                            "skep.cluster.task.memory",
                                             "hive.metastore.warehouse.",
                                             "metastore.warehouse."};
   return std::ranges::any_of(kPrefixes, [&](auto prefix) { return key.starts_with(prefix); });

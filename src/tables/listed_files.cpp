@@ -1,5 +1,6 @@
 #include "tables/listed_files.h"
 
+#include "common/process_settings.h"
 #include "formats/format_numbers.h"
 #include "tables/acid/deleted_rows.h"
 #include "tables/delta/deletion_vector.h"
@@ -15,6 +16,19 @@ struct WireForm<const FileFormat*> {
   static void Put(WireWriter& out, const FileFormat* format) { out.Put(NumberOfFormat(*format)); }
   static const FileFormat* Get(WireReader& in) {
     return &FormatNumbered(in.Get<std::optional<size_t>>().value_or(SIZE_MAX));
+  }
+};
+
+// Its properties include the session's settings, and no format needs a password.
+template <>
+struct WireForm<FormatOptions> {
+  static void Put(WireWriter& out, FormatOptions options) {
+    std::erase_if(options.properties,
+                  [](const auto& entry) { return IsSecretSetting(entry.first); });
+    out.Put(options.declared, options.properties, options.zone);
+  }
+  static FormatOptions Get(WireReader& in) {
+    return {in.Get<Schema>(), in.Get<Properties>(), in.Get<TimeZone>()};
   }
 };
 

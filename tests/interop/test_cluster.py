@@ -22,7 +22,7 @@ class Lab:
 
     def __init__(self, cluster, warehouse):
         self.cluster, self.warehouse = cluster, warehouse
-        self.workers = [cluster.start_worker(), cluster.start_worker()]
+        self.workers = [cluster.start_worker(), cluster.start_worker("localhost")]
         self.settings = [f"SET {setting}" for setting in cluster.skep_settings()] + DIVIDED
         self.environment = {**os.environ, **cluster.environment, "TZ": "UTC"}
 
@@ -48,12 +48,12 @@ class Lab:
             assert process.poll() is None
             victim.kill()
             output = process.communicate()[0]
-        self.workers.append(self.cluster.start_worker())
+        self.workers.insert(0, self.cluster.start_worker())
         assert process.returncode == 0
         return output.splitlines()
 
-    def attempts(self):
-        return list(self.warehouse.glob("**/.skep-staging-*/*/[0-9]*-*"))
+    def attempts(self, table):
+        return list((self.warehouse / table).glob(".skep-staging-*/*/[0-9]*-*"))
 
 
 @pytest.fixture(scope="module")
@@ -147,10 +147,21 @@ def test_a_worker_killed_during_a_write_loses_and_repeats_nothing(lab, storage):
     lab.alone("DROP TABLE IF EXISTS t", f"CREATE TABLE t (n BIGINT, h STRING) STORED AS {storage}")
     # With four attempts begun, each worker has finished one and is in another.
     insert = f"INSERT INTO t SELECT n, substr({SLOW}, 1, 4) FROM numbers"
-    lab.run_killing_a_worker(insert, lambda _: len(lab.attempts()) >= 4)
+    lab.run_killing_a_worker(insert, lambda _: len(lab.attempts("t")) >= 4)
     counts = "SELECT count(*), count(DISTINCT n), count(DISTINCT INPUT__FILE__NAME) FROM t"
     assert lab.alone(counts) == [[f"{ROWS}\t{ROWS}\t6"]]
-    assert list(lab.warehouse.rglob(".skep-staging-*")) == []
+    assert list((lab.warehouse / "t").glob(".skep-staging-*")) == []
+
+
+def test_a_speculative_attempt_adds_no_rows(lab):
+    lab.alone("CREATE TRANSACTIONAL TABLE raced (n BIGINT, h STRING) STORED AS ORC")
+    speculation = "SET skep.spark.speculation"
+    insert = f"INSERT INTO raced SELECT n, substr({SLOW}, 1, 4) FROM numbers"
+    settings = f"{speculation}=true; {speculation}.task.duration.threshold=100ms"
+    with lab.begin(f"{settings}; SET skep.cluster.tasks=1; {insert}") as process:
+        spark_cluster.wait_until(lambda: len(lab.attempts("raced")) == 2, "a second attempt")
+    assert process.returncode == 0
+    assert lab.alone("SELECT count(*), count(DISTINCT n) FROM raced") == [[f"{ROWS}\t{ROWS}"]]
 
 
 def test_merge_compaction_errors_and_a_large_result(lab):
@@ -176,7 +187,24 @@ def test_merge_compaction_errors_and_a_large_result(lab):
 def test_an_interrupted_write_leaves_the_table_as_it_was(lab):
     lab.alone("CREATE TRANSACTIONAL TABLE kept STORED AS ORC AS SELECT 'old' h")
     with lab.begin(f"INSERT OVERWRITE TABLE kept SELECT {SLOW} FROM numbers") as process:
-        spark_cluster.wait_until(lab.attempts, "a task to begin")
+        spark_cluster.wait_until(lambda: lab.attempts("kept"), "a task to begin")
         process.send_signal(signal.SIGINT)
     assert process.returncode != 0
     assert lab.alone("SELECT * FROM kept") == [["old"]]
+
+
+def test_tasks_read_and_write_s3_with_the_sessions_keys(lab, lake, monkeypatch):
+    for name, value in lab.cluster.environment.items():
+        monkeypatch.setenv(name, value)
+    kinds = {"plain": "ORC", "acid": "ORC TBLPROPERTIES ('transactional'='true')", "log": "DELTA"}
+    script = ["CREATE TABLE source (n INT) PARTITIONED BY (p INT) STORED AS ORC"]
+    script += ["INSERT INTO source VALUES (1, 0), (2, 1), (3, 2), (4, 3)"]
+    for table, storage in kinds.items():
+        script += [f"CREATE TABLE {table} STORED AS {storage} AS SELECT * FROM source"]
+        script += [f"INSERT INTO {table} SELECT 10 * n, p FROM source"]
+    script += ["UPDATE acid SET n = 0 WHERE p = 3", "UPDATE log SET n = 0 WHERE p = 3"]
+    script += ["ALTER TABLE acid COMPACT 'major' AND WAIT"]
+    lake.rows(";".join(script), *lab.cluster.skep_settings(), "skep.cluster.small.size=0")
+    totals = "SELECT sum(n), count(DISTINCT INPUT__FILE__NAME) > 1 FROM {};"
+    assert lake.rows("".join(map(totals.format, kinds))) == "110\ttrue\n66\ttrue\n66\ttrue\n"
+    assert [key for table in kinds for key in lake.keys(table) if ".skep-staging" in key] == []

@@ -108,9 +108,19 @@ class Driver:
             self._reply(b"done", call)
         except Exception as failure:
             code, text = failure_in(str(failure)) or (_CONNECTION_ERROR, _summary(failure))
+            has_stopped = code == _CONNECTION_ERROR and self._has_stopped()
             self._reply(b"failed", call, str(code).encode(), text)
+            if has_stopped:
+                os._exit(1)  # Skep then starts another driver for its next statement.
         finally:
             self._wanted.discard(call)
+
+    def _has_stopped(self) -> bool:
+        try:
+            self._context.emptyRDD()
+        except Exception:
+            return True
+        return False
 
     def _reply(self, *fields: bytes) -> None:
         with self._replying:

@@ -8,7 +8,7 @@
 
 #include "fs/file_steps.h"
 #include "interchange/batch_builder.h"
-#include "session/pinned_query.h"
+#include "session/pinned_snapshot.h"
 #include "session/tasked_write.h"
 #include "support/text_sink.h"
 
@@ -45,17 +45,17 @@ class SingleTasksTest : public testing::TestWithParam<std::string_view> {
   }
 
   // One attempt to copy a share of the query to the write.
-  std::string Attempt(const PinnedQuery& query, size_t task, const TaskedWrite& write) {
-    BatchWriter rows(query.columns());
-    cluster::ReadShare(query.tasks()[task], engine_, rows);
+  std::string Attempt(const SharedQuery& query, size_t task, const TaskedWrite& write) {
+    BatchWriter rows(query.columns);
+    cluster::ReadShare(query.tasks[task], engine_, rows);
     cluster::StagingTask staging(write.order(), task, engine_);
     staging.Add({rows.builder.Finish()});
     return staging.Finish();
   }
 
-  std::vector<std::string> Attempts(const PinnedQuery& query, const TaskedWrite& write) {
+  std::vector<std::string> Attempts(const SharedQuery& query, const TaskedWrite& write) {
     std::vector<std::string> reports;
-    for (size_t task = 0; task < query.tasks().size(); ++task)
+    for (size_t task = 0; task < query.tasks.size(); ++task)
       reports.push_back(Attempt(query, task, write));
     return reports;
   }
@@ -74,10 +74,11 @@ class SingleTasksTest : public testing::TestWithParam<std::string_view> {
 };
 
 TEST_P(SingleTasksTest, OneAttemptOfEachTaskIsCommittedFromOneSnapshot) {
-  const PinnedQuery query(session_, "SELECT s, p, n FROM source WHERE p > 0", 4);
-  EXPECT_GT(query.tasks().size(), 1);
+  PinnedSnapshot snapshot(session_);
+  const SharedQuery query = snapshot.Share("SELECT s, p, n FROM source WHERE p > 0", 4);
+  EXPECT_GT(query.tasks.size(), 1);
   Run("INSERT OVERWRITE TABLE source VALUES (1000, 'later', 1)");
-  TaskedWrite write(session_, {.table = "t", .input = query.columns()});
+  TaskedWrite write(session_, {.table = "t", .input = query.columns});
   Attempts(query, write);
   const std::vector<std::string> reports = Attempts(query, write);
   Attempt(query, 0, write);
@@ -89,8 +90,9 @@ TEST_P(SingleTasksTest, OneAttemptOfEachTaskIsCommittedFromOneSnapshot) {
 }
 
 TEST_P(SingleTasksTest, TwoAttemptsOfOneTaskAreRefusedAndLeaveNothing) {
-  const PinnedQuery query(session_, "SELECT * FROM source", 1);
-  TaskedWrite write(session_, {.table = "t", .input = query.columns()});
+  PinnedSnapshot snapshot(session_);
+  const SharedQuery query = snapshot.Share("SELECT * FROM source", 1);
+  TaskedWrite write(session_, {.table = "t", .input = query.columns});
   EXPECT_THROW(
       write.Commit(std::array{Attempt(query, 0, write), Attempt(query, 0, write)}, nothing_),
       Error);
@@ -99,9 +101,10 @@ TEST_P(SingleTasksTest, TwoAttemptsOfOneTaskAreRefusedAndLeaveNothing) {
 }
 
 TEST_P(SingleTasksTest, ABatchIsTakenOnce) {
-  const PinnedQuery query(session_, "SELECT * FROM source", 2);
+  PinnedSnapshot snapshot(session_);
+  const SharedQuery query = snapshot.Share("SELECT * FROM source", 2);
   const TaskedWrite::Request request{
-      .table = "t", .input = query.columns(), .batch = {{"stream", 0}}};
+      .table = "t", .input = query.columns, .batch = {{"stream", 0}}};
   if (GetParam().ends_with("TEXTFILE")) {
     EXPECT_THROW(TaskedWrite(session_, request), Error);
     return;
@@ -111,6 +114,17 @@ TEST_P(SingleTasksTest, ABatchIsTakenOnce) {
     EXPECT_EQ(write.IsRepeat(), is_repeat);
     write.Commit(Attempts(query, write), nothing_);
     EXPECT_EQ(Run("SELECT count(*) FROM t"), "90\n");
+  }
+}
+
+TEST_P(SingleTasksTest, TasksGetNoPasswordThatTheyDoNotNeed) {
+  Run("SET javax.jdo.option.ConnectionPassword=open-sesame");
+  Run("SET plain.setting=visible-value");
+  const SharedQuery query = PinnedSnapshot(session_).Share("SELECT * FROM source", 1);
+  const TaskedWrite write(session_, {.table = "t", .input = query.columns});
+  for (const std::string& bytes : {query.tasks.at(0), write.order()}) {
+    EXPECT_NE(bytes.find("visible-value"), std::string::npos);
+    EXPECT_EQ(bytes.find("open-sesame"), std::string::npos);
   }
 }
 

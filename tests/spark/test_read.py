@@ -133,6 +133,9 @@ def test_filters_and_columns_spare_files_and_stay_with_their_query(
     frame = load(spark).drop("odd")
     assert rows(frame.where("p = 'a'")) == [(1, "a")]
     assert frame.count() == 3
+    chosen = frame.where("p = 'b'")
+    chosen.collect()
+    assert "EqualTo(p,b)" in chosen._jdf.queryExecution().executedPlan().toString()
     assert rows(frame.where("p = 'b'").union(frame.where("n = 3"))) == [(2, "b"), (3, "c")]
     assert frame.where("p = 'none'").count() == 0
     next(skep_warehouse.rglob("p=c/*/bucket_*")).write_text("not ORC")

@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.List;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.read.Scan;
-import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.read.SupportsPushDownFilters;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.sources.Filter;
@@ -52,9 +51,9 @@ final class HiveAcidScanBuilder
 
   @Override
   public Scan build() {
-    ScanBuilder python =
-        ((SupportsRead) PythonSource.table(new StructType(columns))).newScanBuilder(options);
-    ((SupportsPushDownFilters) python).pushFilters(filters);
-    return python.build();
+    SupportsRead table = (SupportsRead) PythonSource.table(new StructType(columns));
+    SupportsPushDownFilters python = (SupportsPushDownFilters) table.newScanBuilder(options);
+    python.pushFilters(filters);
+    return new DescribedScan(python.build(), python.pushedFilters());
   }
 }

@@ -102,7 +102,7 @@ void ResultStream::Warn(std::string_view message) {
 
 void ResultStream::Changed(int64_t rows) {
   const Lock lock(mutex_);
-  changed_rows_ = changed_rows_.value_or(0) + rows;
+  changed_rows_ = rows;
 }
 
 std::optional<int64_t> ResultStream::changed_rows() const {

@@ -115,6 +115,21 @@ void Run(const sql::Explain& explain, Context& context) {
   context.ReturnLines("Explain", lines);
 }
 
+// Adds up the rows that each run changed. A run that is repeated after a conflict reports anew.
+class RepeatedRuns final : public IgnoredResult {
+ public:
+  explicit RepeatedRuns(ResultSink& sink) : sink_(sink) {}
+
+  void Warn(std::string_view message) override { sink_.Warn(message); }
+  void Changed(int64_t rows) override { in_run_ = rows; }
+  void EndRun() { sink_.Changed(total_ += std::exchange(in_run_, 0)); }
+
+ private:
+  ResultSink& sink_;
+  int64_t in_run_ = 0;
+  int64_t total_ = 0;
+};
+
 // The line that holds `offset`, cut to fit a terminal, and under it a caret.
 std::string PointAt(std::string_view statement, size_t offset) {
   constexpr size_t kReach = 60;
@@ -220,7 +235,15 @@ void Session::Execute(std::string_view statement, std::span<const sql::Parameter
       parsed.push_back(Parse(statement, state_->settings, parameters));
     }
     if (auto whole = parsed.size() > 1 ? AsOneInsert(parsed) : std::nullopt) parsed = {*whole};
-    for (const sql::Statement& one : parsed) RunParsed(one, sink);
+    if (parsed.size() == 1) {
+      RunParsed(parsed[0], sink);
+    } else {
+      RepeatedRuns total(sink);
+      for (const sql::Statement& one : parsed) {
+        RunParsed(one, total);
+        total.EndRun();
+      }
+    }
     if (const auto& field = state_->engine.UnparsedField()) sink.Warn(*field);
   });
 }

@@ -16,7 +16,8 @@ def test_libraries_take_a_result(skep):
     assert pa.table(skep.sql(QUERY)).to_pydict() == {"n": [1, None], "s": ["a", "b"]}
     assert pa.table(skep.execute(QUERY)).num_rows == 2
     assert polars.DataFrame(skep.sql(QUERY)).rows() == ROWS
-    assert pandas.DataFrame.from_arrow(skep.sql(QUERY))["s"].tolist() == ["a", "b"]
+    if hasattr(pandas.DataFrame, "from_arrow"):  # from pandas 3 on
+        assert pandas.DataFrame.from_arrow(skep.sql(QUERY))["s"].tolist() == ["a", "b"]
     assert skep.sql(QUERY).to_pandas()["n"].tolist() == [1, pandas.NA]
     result = skep.sql(QUERY)  # noqa: F841
     assert duckdb.sql("SELECT * FROM result").fetchall() == ROWS

@@ -1,6 +1,7 @@
 // Spark's driver is a child process, skepdb.cluster.driver, which also describes the messages.
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <condition_variable>
@@ -134,9 +135,11 @@ class Spark final : public Runner {
     } catch (const std::exception& error) {
       how = error.what();
     }
+    std::string printed(Trim(process_.diagnostics()));
+    std::ranges::replace(printed, '\n', ' ');
     const std::scoped_lock lock(mutex_);
     end_ = fmt::format("Spark's driver, run by {}, {}: {}", python_,
-                       how.empty() ? "has ended" : how, Trim(process_.diagnostics()));
+                       how.empty() ? "has ended" : how, printed);
     changed_.notify_all();
   }
 

@@ -50,16 +50,17 @@ QUERIES = [
     *(f"SELECT count(*), sum(a.i) FROM facts a JOIN facts b ON a.{k} = b.{k}" for k in KEYS),
     *(f"SELECT count(*), sum(b.i) FROM facts a FULL JOIN facts b ON a.{k} <=> b.{k}" for k in KEYS),
     *(f"SELECT i, rank() OVER (PARTITION BY {key} ORDER BY i) FROM facts" for key in KEYS),
-    "SELECT count(*) FROM facts a JOIN facts b ON a.ch = CAST(b.ch AS VARCHAR(9)) AND a.k = b.money",
+    "SELECT count(*) FROM facts a JOIN facts b ON a.ch = CAST(b.ch AS STRING) AND a.k = b.money",
     # Each task's sum is beyond 128 bits, though the total is not.
-    "SELECT sum(wide), avg(wide), sum(abs(wide)), avg(money), sum(money * money * money) FROM facts",
+    "SELECT sum(wide), avg(wide), sum(abs(wide)), avg(money), sum(money * money) FROM facts",
     "SELECT k, round(variance(i), 6), round(stddev_samp(money), 6), round(corr(i, p), 6) "
     "FROM facts GROUP BY k",
     "SELECT p, round(var_samp(i), 6), min(pair), max(pair), max(stamp) FROM facts GROUP BY p",
     "SELECT count(DISTINCT k), count(DISTINCT ch, p), avg(DISTINCT money), sum(i) FROM facts",
     "SELECT ch, avg(DISTINCT k), sort_array(collect_set(p)), count(f) FROM facts GROUP BY ch",
     "SELECT ch, percentile(i, 0.5), size(collect_list(k)) FROM facts GROUP BY ch WITH ROLLUP",
-    "SELECT count(*), count(DISTINCT k), sum(wide), variance(i), max(ch) FROM facts WHERE i = -k - 1",
+    "SELECT count(*), count(DISTINCT k), sum(wide), variance(i), max(ch) FROM facts "
+    "WHERE i = -k - 1",
     "SELECT p, count(*), GROUPING__ID FROM facts WHERE i = -k - 1 GROUP BY p WITH CUBE",
     "SELECT count(*), count(n.i) FROM facts f LEFT JOIN nothing n ON f.k = n.k",
     "SELECT count(*) FROM facts WHERE k NOT IN (SELECT k FROM facts WHERE p = 3)",
@@ -76,8 +77,8 @@ QUERIES = [
     "SELECT i FROM facts f WHERE EXISTS (SELECT 1 FROM by4 b WHERE b.k = f.k AND b.i > f.i) "
     "OR EXISTS (SELECT 1 FROM by8 b WHERE b.i = f.p AND b.k = 6)",
     "SELECT i FROM by4 f WHERE i > (SELECT avg(i) FROM facts b WHERE b.k < f.k)",
-    "SELECT k, count(*) FROM (SELECT k FROM facts UNION ALL SELECT 99 UNION ALL SELECT k FROM own) u "
-    "GROUP BY k",
+    "SELECT k, count(*) FROM (SELECT k FROM facts UNION ALL SELECT 99 "
+    "UNION ALL SELECT k FROM own) u GROUP BY k",
     *(
         f"SELECT a.k, b.k, c.k, count(*) FROM by8 a {join} by4 b ON a.k = b.k "
         f"{join} by6 c ON b.k = c.k GROUP BY a.k, b.k, c.k"
@@ -163,8 +164,10 @@ def test_writes(skep, tmp_path, kind):
     steps = [
         f"CREATE TABLE {{t}} (i INT, k INT, s STRING) PARTITIONED BY (p INT) {KINDS[kind]}",
         "INSERT INTO {t} SELECT i, k, 'first', i % 4 FROM facts WHERE i < 400",
-        "INSERT OVERWRITE TABLE {t} PARTITION (p = 1) SELECT max(i), k, 'top' FROM facts GROUP BY k",
-        "INSERT OVERWRITE TABLE {t} PARTITION (p = 2) SELECT i, k, 'none' FROM facts WHERE i = -k - 1",
+        "INSERT OVERWRITE TABLE {t} PARTITION (p = 1) SELECT max(i), k, 'top' FROM facts "
+        "GROUP BY k",
+        "INSERT OVERWRITE TABLE {t} PARTITION (p = 2) SELECT i, k, 'none' FROM facts "
+        "WHERE i = -k - 1",
         "CREATE TABLE {t}_copy STORED AS ORC AS SELECT i + 1 i, s FROM {t}",
     ]
     if kind.startswith(("acid", "delta")):

@@ -75,8 +75,8 @@ def assert_same_answers(lab, suite, folder, queries):
     options = ["--scale-factor=0.1", f"--output-dir={folder}", "--row-group-bytes=1MB"]
     subprocess.run([cache.GENERATOR, suite, "parquet", *options], check=True)
     tables = [
-        f"CREATE TABLE {suite}.{file.stem} STORED AS ORC TBLPROPERTIES ('orc.stripe.size'='1000000')"
-        f" AS SELECT * FROM parquet.`{file}`"
+        f"CREATE TABLE {suite}.{file.stem} STORED AS ORC "
+        f"TBLPROPERTIES ('orc.stripe.size'='1000000') AS SELECT * FROM parquet.`{file}`"
         for file in folder.glob("*.parquet")
     ]
     lab.alone(f"CREATE DATABASE {suite}", *tables)
@@ -170,18 +170,25 @@ def test_merge_compaction_errors_and_a_large_result(lab):
         "CREATE TRANSACTIONAL TABLE changed STORED AS ORC AS "
         "SELECT n, 0 v FROM numbers WHERE n < 400000",
         "MERGE INTO changed t USING (SELECT n FROM numbers WHERE n BETWEEN 300000 AND 499999) s "
-        "ON t.n = s.n WHEN MATCHED THEN UPDATE SET v = 1 WHEN NOT MATCHED THEN INSERT VALUES (s.n, 2)",
+        "ON t.n = s.n WHEN MATCHED THEN UPDATE SET v = 1 "
+        "WHEN NOT MATCHED THEN INSERT VALUES (s.n, 2)",
         "ALTER TABLE changed COMPACT 'major' AND WAIT",
         "INSERT INTO changed SELECT n, 3 FROM numbers WHERE assert_true(n <> 77) IS NULL",
         # The sort is the coordinator's, and gets 400 MB.
-        f"SELECT count(DISTINCT h), sum(r) FROM (SELECT h, row_number() OVER (ORDER BY h) r FROM "
-        f"(SELECT lpad(n, 130, '0') h FROM numbers) a) b",
+        "SELECT count(DISTINCT h), sum(r) FROM (SELECT h, row_number() OVER (ORDER BY h) r FROM "
+        "(SELECT lpad(n, 130, '0') h FROM numbers) a) b",
     )
     assert [answer.error for answer in changes] == [None, None, None]
     assert failed.error.startswith("FAILED: [Error 50003] ASSERT_TRUE(): assertion failed")
     assert lab.alone(total) == [[f"500000\t{sum(range(500000))}\t300000"]]
     assert [path.name[:4] for path in (lab.warehouse / "changed").iterdir()] == ["base"]
     assert large.rows == [f"{ROWS}\t{sum(range(ROWS + 1))}"]
+
+
+def test_a_master_that_spark_refuses_is_explained(lab):
+    failed = lab.on_spark("SET skep.spark.master=nonsense", "SELECT sum(n) FROM numbers")[1]
+    assert failed.error.startswith("FAILED: [Error 50019]")
+    assert "Master must either be yarn" in failed.error
 
 
 def test_an_interrupted_write_leaves_the_table_as_it_was(lab):

@@ -117,6 +117,9 @@ def test_sql_files(udf_jar, release):
     environment = java_setup.environment(release) | {"SKEP_TEST_JAR": str(udf_jar)}
     command = [SKEP.with_name("sql_test"), java_setup.HERE / "java_sql"]
     subprocess.run(command, env=environment, check=True)
+    # Java code stays with the coordinator, and must see the same rows when tasks feed it.
+    staged = "hive.execution.engine=spark skep.spark.master=in-process skep.cluster.small.size=0"
+    subprocess.run(command, env=environment | {"SKEP_TEST_SETTINGS": staged}, check=True)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 from pyspark import InheritableThread, SparkConf, SparkContext
@@ -131,15 +132,34 @@ class Driver:
             self._replies.flush()
 
 
+def _divert_output() -> None:
+    """What Spark prints must not get among the replies. Skep shows the end of it if the driver
+    fails, so stack traces are left out, which would push the cause out of sight."""
+    printed, printing = os.pipe()
+    sys.stderr = os.fdopen(os.dup(2), "w")
+    os.dup2(printing, 1)
+    os.dup2(printing, 2)
+
+    def forward() -> None:
+        for line in os.fdopen(printed, errors="replace"):
+            if not line[0].isspace():
+                with suppress(BrokenPipeError):
+                    print(line, end="", file=sys.stderr, flush=True)
+
+    threading.Thread(target=forward, daemon=True).start()
+
+
 def main() -> None:
-    # Whatever Spark prints must not get among the replies.
     replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    _divert_output()
     messages = _messages(sys.stdin.buffer)
-    with _start(next(messages)[2:]) as context:
-        driver = Driver(context, replies)
-        for message in messages:
-            driver.take(*message)
+    try:
+        with _start(next(messages)[2:]) as context:
+            driver = Driver(context, replies)
+            for message in messages:
+                driver.take(*message)
+    except Exception as failure:
+        sys.exit(_summary(failure).decode())
 
 
 if __name__ == "__main__":

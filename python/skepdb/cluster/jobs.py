@@ -49,7 +49,7 @@ class Job:
             for number, (_, block) in enumerate(blocks):
                 yield task * _PIECES_PER_TASK + number % _PIECES_PER_TASK, block
 
-        collected = output.mapPartitions(while_small).collect()
+        collected: list[bytes] = output.mapPartitions(while_small).collect()
         if all(collected):
             return collected
         pieces = _shuffled(output.mapPartitionsWithIndex(in_pieces), tasks * _PIECES_PER_TASK)

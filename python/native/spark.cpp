@@ -59,11 +59,12 @@ struct Share {
   std::string task;
 };
 
-nb::list PlanShares(Pin& pin, const std::string& query, nb::handle values, size_t most_tasks) {
+nb::list PlanShares(Pin& pin, const std::string& query, nb::handle values, size_t most_tasks,
+                    int64_t least_bytes) {
   const sql::Parameters parameters = ParametersOf(values);
   std::vector<std::string> shares;
   pin.Use([&](PinnedSnapshot& snapshot, ResultSink&) {
-    const SharedQuery shared = snapshot.Share(query, most_tasks, parameters);
+    const SharedQuery shared = snapshot.Share(query, most_tasks, parameters, least_bytes);
     for (const std::string& task : shared.tasks) {
       shares.push_back(ToWire(Share{shared.columns, ArrowOptions::Of(snapshot.settings()), task}));
     }

@@ -51,7 +51,7 @@ NodePtr ScanOf(const Schema& schema, ArrowBatches batches) {
 }  // namespace
 
 std::vector<std::string> PlanShares(const NodePtr& plan, const Settings& settings,
-                                    size_t most_tasks) {
+                                    size_t most_tasks, int64_t least_bytes) {
   const NodePtr whole = PruneColumns(PushFilters(plan));
   NodePtr filter = whole;
   for (;; filter = filter->inputs[0]) {
@@ -69,6 +69,7 @@ std::vector<std::string> PlanShares(const NodePtr& plan, const Settings& setting
 
   const std::string encoded = EncodePlan(RewriteNodes(
       whole, [&](const NodePtr& node) { return node == scan ? ScanOfSlot(*scan, 0) : nullptr; }));
+  if (least_bytes > 0) most_tasks = std::min<size_t>(most_tasks, BytesOf(files) / least_bytes);
   std::vector<std::string> tasks;
   for (const ListedFiles& share : DivideByBytes(files, std::max<size_t>(most_tasks, 1))) {
     if (share.splits.empty()) continue;

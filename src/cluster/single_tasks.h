@@ -15,9 +15,10 @@
 // Spark's does. They run in any process that reaches the table's files, and on `threads` threads.
 namespace skep::cluster {
 
-// Divides a plan that only filters and projects one table into at most so many tasks.
+// Divides a plan that only filters and projects one table into at most so many tasks, and
+// fewer if each would have under `least_bytes` of its files.
 std::vector<std::string> PlanShares(const plan::NodePtr& plan, const Settings& settings,
-                                    size_t most_tasks);
+                                    size_t most_tasks, int64_t least_bytes);
 // Gives the task's rows in order, on the calling thread. The writer is not closed.
 void ReadShare(std::string_view task, Engine& engine, ChunkWriter& rows, int64_t threads = 1);
 

@@ -29,9 +29,9 @@ class PinnedSnapshot {
   PinnedSnapshot& operator=(const PinnedSnapshot&) = delete;
 
   const Settings& settings() const;
-  // The query must only filter and project one table.
+  // The query must only filter and project one table. The counts are as in cluster::PlanShares.
   SharedQuery Share(std::string_view query, size_t most_tasks,
-                    const sql::Parameters& parameters = {});
+                    const sql::Parameters& parameters = {}, int64_t least_bytes = 0);
 
  private:
   std::unique_ptr<HeldTransaction> held_;

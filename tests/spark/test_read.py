@@ -34,6 +34,8 @@ def test_a_partitioned_bucketed_table_with_deletes_and_an_open_write(
         frame = load(session, table="default.t", warehouse=str(skep_warehouse), numPartitions=3)
         assert rows(frame) == stored()
         assert frame.select(f.spark_partition_id()).distinct().count() == 3
+        small = load(session, warehouse=str(skep_warehouse))
+        assert small.select(f.spark_partition_id()).distinct().count() == 1
         other.rollback()
     settled()
 

@@ -23,6 +23,7 @@ POLL_SECONDS = 0.2
 # How long Spark must be idle before a snapshot goes that no execution has claimed.
 IDLE_SECONDS = 30
 TASKS_PER_CORE = 2
+LEAST_BYTES_PER_TASK = 4 << 20
 
 Transaction = TypeVar("Transaction", _native.PinnedSnapshot, _native.TaskedWrite)
 
@@ -60,8 +61,10 @@ class Keeper:
                 self._reads[key] = _Held(owner, _native.PinnedSnapshot(site.connect_natively()))
                 self._changed.notify()
             snapshot = self._reads[key].transaction
-        count = options.partition_count or TASKS_PER_CORE * self._driver.parallelism()
-        return snapshot.share(query.text, query.parameters, count)
+        if options.partition_count is not None:
+            return snapshot.share(query.text, query.parameters, options.partition_count, 0)
+        most = TASKS_PER_CORE * self._driver.parallelism()
+        return snapshot.share(query.text, query.parameters, most, LEAST_BYTES_PER_TASK)
 
     def begin_write(
         self, site: Site, options: Options, schema: pyarrow.Schema, overwrite: bool, streams: bool

@@ -2,6 +2,7 @@ package skep.bridge.storage;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.OptionalLong;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
@@ -12,9 +13,12 @@ import skep.bridge.Peer;
 /** A file that any number of threads read at once, each at its own position. */
 final class OpenFile implements Peer {
   private static final int LARGEST_COPY = 4 << 20;
-  // From Hadoop 3.3.
+  // From Hadoop 3.3. In 2.10 a stream has the capability, but not this method.
   private static final boolean KNOWS_DIRECT_READS =
-      FileSystem.class.getResource("ByteBufferPositionedReadable.class") != null;
+      Arrays.stream(FSDataInputStream.class.getMethods())
+          .anyMatch(method
+              -> "readFully".equals(method.getName())
+                  && Arrays.asList(method.getParameterTypes()).contains(ByteBuffer.class));
 
   private final FSDataInputStream stream;
   private final long size;

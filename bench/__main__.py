@@ -6,9 +6,14 @@ from contextlib import AbstractContextManager
 
 from bench import engines, generate, timing, tpch, trino_server
 
-ENGINES = ("skep-orc", "trino", "skep-delta", "duckdb")
+ENGINES = ("skep-orc", "trino", "skep-delta", "duckdb", "cached-orc", "cached-delta")
 # Skep, and the peer that reads the same files.
-PAIRS = (("skep-orc", "trino"), ("skep-delta", "duckdb"))
+PAIRS = (
+    ("skep-orc", "trino"),
+    ("skep-delta", "duckdb"),
+    ("cached-orc", "duckdb"),
+    ("cached-delta", "duckdb"),
+)
 
 
 def open_engine(
@@ -19,8 +24,13 @@ def open_engine(
         return engines.open_duckdb(arguments, files)
     if name == "trino":
         return trino_server.open_trino(dataset, arguments.threads)
-    storage = name.removeprefix("skep-")
-    return engines.open_skep(arguments, [*dataset.hive_ddl(storage), f"USE tpch_{storage}"])
+    kind, storage = name.split("-")
+    setup = [*dataset.hive_ddl(storage), f"USE tpch_{storage}"]
+    if kind == "skep":
+        return engines.open_skep(arguments, setup)
+    # A column enters the cache when a second query reads it.
+    setup += [dataset.query(number) for number in arguments.queries]
+    return engines.open_skep(arguments, setup, [f"skep.cache.size={arguments.cache}"])
 
 
 def main() -> int:
@@ -30,6 +40,7 @@ def main() -> int:
     every_query = list(tpch.QUERY_NUMBERS)
     add("--queries", nargs="+", type=int, choices=every_query, default=every_query, metavar="N")
     add("--scale", type=float, default=3, help="the scale factor (default: 3)")
+    add("--cache", default="4g", help="the size of the warm cache (default: 4g)")
     arguments = parser.parse_args()
 
     dataset = tpch.Dataset(arguments.scale)

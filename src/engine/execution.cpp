@@ -72,6 +72,7 @@ Execution::Execution(Runtime& runtime, const Settings& settings)
       state_(QueryState::Of(*connection_->context)) {
   state_.joins_by_buckets = settings.GetBool("skep.join.by.buckets", true);
   state_.read_ahead_bytes = ReadAheadBytes(settings);
+  state_.cache = connection_.UseCache(settings);
 }
 
 Execution::~Execution() {

@@ -200,7 +200,8 @@ Lowering::TableRef Lowering::LowerScan(const plan::Scan& scan) {
   const auto [entry, added] = scope_numbers_.try_emplace(scan.snapshot.get(), state_.scopes.size());
   auto& scopes = state_.scopes;
   if (added) {
-    scopes.push_back(std::make_shared<ScanScope>(std::make_shared<TableSource>(scan), nullptr));
+    scopes.push_back(
+        std::make_shared<ScanScope>(std::make_shared<TableSource>(scan, state_.cache), nullptr));
   } else {
     scopes[entry->second]->table()->ExpectSeveralScans();
   }

@@ -178,6 +178,9 @@ class Describer {
     parts.push_back(ReadAndSkipped("sections", report.sections_read,
                                    report.sections_read + report.sections_skipped));
     parts.push_back(fmt::format("rows examined {}", report.rows_decoded.load()));
+    if (const int64_t chunks = report.cached_chunks; chunks > 0) {
+      parts.push_back(fmt::format("column chunks from the cache {}", chunks));
+    }
     return fmt::format("{}", fmt::join(parts, "; "));
   }
 

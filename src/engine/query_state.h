@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/error.h"
+#include "engine/cache/data_cache.h"
 #include "plan/expression.h"
 #include "vector/physical.h"
 
@@ -32,6 +33,7 @@ class QueryState final : public duckdb::ClientContextState {
   std::map<plan::ColumnId, std::string> column_names;
   bool joins_by_buckets = true;
   int64_t read_ahead_bytes = 0;  // for each scan of remote files
+  CacheUse cache;
   bool has_limit = false;
   bool has_surveyed = false;
   std::vector<std::shared_ptr<SectionQueue>> head_starts;

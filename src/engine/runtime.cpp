@@ -2,6 +2,7 @@
 
 #include <duckdb/main/client_config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
 
 #include "common/error.h"
 #include "common/resources.h"
@@ -35,6 +36,8 @@ struct Runtime::Instance {
   Limits limits;
   SpillFolder spill;  // outlives the database
   std::unique_ptr<duckdb::DuckDB> database;
+  std::mutex mutex;
+  std::shared_ptr<DataCache> cache;  // its blocks are the database's
 };
 
 Runtime::Instance::Instance(Limits wanted) : limits(std::move(wanted)), spill(limits.spill_parent) {
@@ -82,6 +85,23 @@ Runtime::Connection::Connection(Runtime& runtime, const Settings& settings)
 Runtime::Connection::~Connection() {
   const std::scoped_lock lock(runtime_.mutex_);
   std::erase(runtime_.running_, &connection_);
+}
+
+CacheUse Runtime::Connection::UseCache(const Settings& settings) {
+  auto& buffers = duckdb::BufferManager::GetBufferManager(*instance_->database->instance);
+  const auto limit = static_cast<int64_t>(buffers.GetMaxMemory());
+  const auto size = static_cast<size_t>(
+      std::clamp<int64_t>(settings.GetBytes("skep.cache.size", limit / 4), 0, limit));
+  const std::scoped_lock lock(instance_->mutex);
+  std::shared_ptr<DataCache>& cache = instance_->cache;
+  if (size == 0) {
+    cache.reset();
+    return {};
+  }
+  if (!cache || cache->capacity() != size) {
+    cache = std::make_shared<DataCache>(size, instance_->limits.threads, buffers);
+  }
+  return {cache, cache->NumberQuery()};
 }
 
 std::shared_ptr<Runtime::Instance> Runtime::InstanceFor(const Settings& settings) {

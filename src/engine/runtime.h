@@ -7,6 +7,7 @@
 #include <string>
 
 #include "common/settings.h"
+#include "engine/cache/data_cache.h"
 #include "vector/physical.h"
 
 namespace skep {
@@ -26,6 +27,8 @@ class Runtime {
     Connection& operator=(const Connection&) = delete;
 
     duckdb::Connection* operator->() { return &connection_; }
+    // For one query. The instance's cache is emptied if the settings give it another size.
+    CacheUse UseCache(const Settings& settings);
 
    private:
     Runtime& runtime_;

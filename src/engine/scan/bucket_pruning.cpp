@@ -76,7 +76,7 @@ class KeyCheck {
 
 bool KeysAgree(TableSource& table, const Split& split) {
   const Bucketing& bucketing = *split.bucketing;
-  const std::shared_ptr<const FileReader> file = table.Open(split);
+  const std::shared_ptr<const FileReader> file = table.Open(split).reader;
   if (file->sections().empty()) return true;
   std::vector<ColumnRequest> requests;
   for (size_t i = 0; i < bucketing.columns.size(); ++i) {

@@ -1,125 +1,87 @@
 #include "engine/scan/file_cache.h"
 
-#include <atomic>
-
-#include "common/error.h"
-#include "fs/file_prefix.h"
 #include "fs/file_steps.h"
 
 namespace skep {
 namespace {
 
 constexpr size_t kMostBytesKept = size_t{64} << 20;
+
 // A guess at the memory of a parsed footer, from the bytes that were read for it.
-constexpr size_t kBytesPerByteRead = 8;
-constexpr size_t kBytesPerColumn = 400;
+size_t FooterBytes(const DataCache::File& parsed) {
+  constexpr size_t kBytesPerByteRead = 8;
+  constexpr size_t kBytesPerColumn = 400;
+  return (parsed.footer_bytes * kBytesPerByteRead) +
+         (parsed.reader->schema().size() * kBytesPerColumn);
+}
 
 }  // namespace
 
-// A file as it was listed, which is open only while some Lease of it lives.
-class FileCache::ListedFile final : public InputFile {
- public:
-  struct Lease {
-    std::mutex mutex;
-    std::shared_ptr<const InputFile> file;  // opened when it is first read
-  };
+const std::optional<ReadingOptions>& FileCache::OptionsOf(
+    const std::shared_ptr<const FileLayout>& layout) {
+  const std::scoped_lock lock(mutex_);
+  const auto [options, is_new] = options_.try_emplace(layout);
+  if (is_new) options->second = ReadingOptionsOf(*layout);
+  return options->second;
+}
 
-  explicit ListedFile(const Split& split)
-      : listed_(split.file),
-        readable_bytes_(split.readable_bytes),
-        file_system_(FileSystem::For(listed_.path)) {}
+std::shared_ptr<const ListedFile> FileCache::Listed(const FileStatus& file, const Split& split) {
+  const auto make = [&] { return std::make_shared<ListedFile>(file, split.readable_bytes); };
+  if (!IsRemotePath(file.path)) return make();
+  const std::scoped_lock lock(mutex_);
+  std::weak_ptr<const ListedFile>& shared = remote_files_[file.path];
+  std::shared_ptr<const ListedFile> listed = shared.lock();
+  if (!listed) shared = listed = make();
+  return listed;
+}
 
-  std::shared_ptr<Lease> TakeLease() const {
-    const std::scoped_lock lock(mutex_);
-    std::shared_ptr<Lease> lease = lease_.lock();
-    if (!lease) lease_ = lease = std::make_shared<Lease>();
-    return lease;
+FileCache::Entry FileCache::Load(const Split& split, std::shared_ptr<ListedFile::Lease>& lease) {
+  const ReadingOptions* reading = nullptr;
+  std::optional<FileStatus> identity;
+  if (use_.cache) {
+    if (const auto& options = OptionsOf(split.layout)) reading = &*options;
+    if (reading != nullptr) identity = IdentityOf(split);
   }
-
-  size_t bytes_read() const { return bytes_read_; }
-  const std::string& path() const override { return listed_.path; }
-  int64_t size() const override { return size_ >= 0 ? size_.load() : Opened()->size(); }
-
-  void ReadAt(int64_t offset, std::span<char> out) const override {
-    bytes_read_ += out.size();
-    Opened()->ReadAt(offset, out);
+  const std::string key = identity ? KeyOf(*identity, *reading) : "";
+  if (const auto known = identity ? use_.cache->files().Find(key) : nullptr) {
+    lease = known->file->TakeLease();
+    return {split.layout, known, /*is_shared=*/true};
   }
+  const auto parsed = std::make_shared<DataCache::File>();
+  parsed->file = Listed(identity.value_or(split.file), split);
+  lease = parsed->file->TakeLease();
+  parsed->reader =
+      split.layout->format->Open(parsed->file, identity ? reading->options : split.layout->options);
+  parsed->footer_bytes = parsed->file->bytes_read();
+  if (identity) use_.cache->files().Put(key, parsed, FooterBytes(*parsed));
+  return {split.layout, parsed, identity.has_value()};
+}
 
-  bool IsRemote() const override { return file_system_.IsRemote(); }
-
-  void Fetch(std::span<const FileRange> ranges, FetchedBytes& held) const override {
-    // Only the open file knows where its pieces are.
-    held.pieces.push_back(TakeLease());
-    Opened()->Fetch(ranges, held);
-  }
-
- private:
-  std::shared_ptr<const InputFile> Opened() const {
-    const std::shared_ptr<Lease> lease = TakeLease();
-    const std::scoped_lock lock(lease->mutex);
-    if (!lease->file) lease->file = OpenChecked();
-    return lease->file;
-  }
-
-  std::shared_ptr<const InputFile> OpenChecked() const {
-    // Each read of an object checks that it is the one that was listed.
-    const bool checks_itself = file_system_.AsObjectStore() != nullptr && !readable_bytes_;
-    std::shared_ptr<const InputFile> file =
-        checks_itself ? file_system_.OpenListed(listed_) : file_system_.Open(listed_.path);
-    // INSERT OVERWRITE reuses names, and a query must not mix the old files with the new.
-    if (readable_bytes_) {
-      file = FilePrefix(file, *readable_bytes_);
-    } else if (!checks_itself && listed_.generation != FileStatus().generation) {
-      const FileStatus now = file_system_.Stat(listed_.path).value_or(FileStatus());
-      if (now.generation != listed_.generation) ThrowReplaced(path());
-      if (size_ < 0) modified_millis_ = now.modified_millis;
-      if (now.modified_millis != modified_millis_) ThrowReplaced(path());
-    }
-    if (size_ >= 0 && file->size() != size_) ThrowReplaced(path());
-    size_ = file->size();
-    return file;
-  }
-
-  FileStatus listed_;
-  std::optional<int64_t> readable_bytes_;
-  FileSystem& file_system_;
-  // As they were when it was first opened.
-  mutable std::atomic<int64_t> size_ = -1;
-  mutable std::atomic<int64_t> modified_millis_ = 0;
-  mutable std::atomic<size_t> bytes_read_ = 0;
-  mutable std::mutex mutex_;
-  mutable std::weak_ptr<Lease> lease_;
-};
-
-std::shared_ptr<const FileReader> FileCache::Open(const Split& split, Keep keep) {
-  Entry entry{.layout = split.layout};
+FileCache::Opened FileCache::Open(const Split& split, Keep keep) {
+  Entry entry;
   {
     const std::scoped_lock lock(mutex_);
     for (auto [at, end] = entries_.equal_range(split.file.path); at != end; ++at) {
       if (at->second.layout == split.layout) entry = at->second;
     }
-    if (!entry.file && IsRemotePath(split.file.path)) {
-      std::weak_ptr<const ListedFile>& shared = remote_files_[split.file.path];
-      entry.file = shared.lock();
-      if (!entry.file) shared = entry.file = std::make_shared<ListedFile>(split);
-    }
   }
-  if (!entry.file) entry.file = std::make_shared<ListedFile>(split);
-  std::shared_ptr<ListedFile::Lease> lease = entry.file->TakeLease();
-  if (!entry.reader) {
-    entry.reader = split.layout->format->Open(entry.file, split.layout->options);
-    const std::vector<Section>& sections = entry.reader->sections();
+  std::shared_ptr<ListedFile::Lease> lease;
+  if (entry.parsed) {
+    lease = entry.parsed->file->TakeLease();
+  } else {
+    entry = Load(split, lease);
+    const std::vector<Section>& sections = entry.parsed->reader->sections();
     const bool has_footer = !sections.empty() && sections[0].rows;
     const std::scoped_lock lock(mutex_);
     if (keep == Keep::kAlways || (keep == Keep::kFooter && has_footer && bytes_ < kMostBytesKept)) {
-      bytes_ += (entry.file->bytes_read() * kBytesPerByteRead) +
-                (entry.reader->schema().size() * kBytesPerColumn);
+      bytes_ += FooterBytes(*entry.parsed);
       entries_.emplace(split.file.path, entry);
     }
   }
-  const FileReader* reader = entry.reader.get();
-  return {std::make_shared<std::pair<decltype(lease), Entry>>(std::move(lease), std::move(entry)),
-          reader};
+  Opened opened{.reader = {std::make_shared<std::pair<decltype(lease), Entry>>(lease, entry),
+                           entry.parsed->reader.get()}};
+  if (entry.is_shared) opened.cached.emplace(use_, entry.parsed);
+  return opened;
 }
 
 void FileCache::KeepFetched(const FetchedBytes& bytes, int64_t most_bytes) {

@@ -19,6 +19,7 @@ struct ScanReport {
   std::atomic<int64_t> sections_read = 0;
   std::atomic<int64_t> sections_skipped = 0;
   std::atomic<int64_t> rows_decoded = 0;
+  std::atomic<int64_t> cached_chunks = 0;  // each is one column of one section
 };
 
 }  // namespace skep

@@ -222,7 +222,8 @@ const ScanScope::OpenFiles& ScanScope::Surveyed(duckdb::ClientContext& context) 
   OpenFiles files(splits.size() <= kMostFilesSurveyed ? splits.size() : kSampledFiles);
   const auto open = [&](size_t i) {
     const Split& split = splits[i * splits.size() / files.size()];
-    files[i] = {&split, table_->Reading(split, [&] { return table_->Open(split, /*keep=*/true); })};
+    files[i] = {&split,
+                table_->Reading(split, [&] { return table_->Open(split, /*keep=*/true).reader; })};
   };
   if (!splits.empty()) ForEachRequest(splits[0].file.path, files.size(), open, ProcessorCount());
   return surveyed_.emplace(std::move(files));

@@ -99,7 +99,9 @@ std::shared_ptr<const OpenFile> SectionQueue::Open(const Split& split) const {
   if (only_counts_ && split.rows && share == 1) {
     file->reader = std::make_shared<CountedFile>(*split.rows);
   } else {
-    file->reader = table_.Open(split);
+    FileCache::Opened opened = table_.Open(split);
+    file->reader = std::move(opened.reader);
+    file->cached = std::move(opened.cached);
     file->deleted = split.deleted.get();
   }
   const FileReader& reader = *file->reader;
@@ -193,7 +195,8 @@ std::shared_ptr<const FetchedSection> SectionQueue::TakeFetched(Slot& slot, size
 void SectionQueue::Fetch(const OpenFile& file, size_t position, FetchedSection& fetched) {
   try {
     const size_t section = file.sections[position];
-    file.reader->Prefetch(section, file.requests, fetched.bytes);
+    file.cached ? file.cached->Prefetch(section, file.requests, fetched.bytes)
+                : file.reader->Prefetch(section, file.requests, fetched.bytes);
     table_.KeepForOtherScans(fetched.bytes, 2 * read_ahead_bytes_);
     // What is read for a file's first section serves its others too.
     if (file.deleted != nullptr && position == 0) {

@@ -45,6 +45,7 @@ struct OpenFile {
 
   const Split* split = nullptr;
   std::shared_ptr<const FileReader> reader;
+  std::optional<CachedReader> cached;
   const DeletedRows* deleted = nullptr;
   std::vector<ColumnRequest> requests;
   std::vector<Source> sources;   // one per ScanColumn

@@ -70,7 +70,9 @@ void SectionScanner::StartSection() {
   row_ids_.reset();
   cut_row_.reset();
   if (file.cut && file.cut->section == task_.section) cut_row_ = file.cut->row;
-  reader_ = file.reader->Read(task_.section, file.requests);
+  reader_ = file.cached
+                ? file.cached->Read(task_.section, file.requests, queue_.report().cached_chunks)
+                : file.reader->Read(task_.section, file.requests);
   ++queue_.report().sections_read;
 }
 

@@ -4,12 +4,13 @@
 
 namespace skep {
 
-TableSource::TableSource(const plan::Scan& scan)
+TableSource::TableSource(const plan::Scan& scan, CacheUse cache)
     : name_(scan.table),
       snapshot_(scan.snapshot),
       columns_(plan::ScanColumns(*snapshot_)),
       distinct_counts_(scan.distinct_counts),
-      require_readable_(scan.require_readable) {}
+      require_readable_(scan.require_readable),
+      files_(std::move(cache)) {}
 
 void TableSource::RequireReadable(std::span<const Split> splits) const {
   if (!require_readable_) return;

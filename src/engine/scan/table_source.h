@@ -16,7 +16,7 @@ namespace skep {
 // One table as one query reads it, however many times. Safe on any thread.
 class TableSource {
  public:
-  explicit TableSource(const plan::Scan& scan);
+  explicit TableSource(const plan::Scan& scan, CacheUse cache = {});
 
   const std::string& name() const { return name_; }
   const Snapshot& snapshot() const { return *snapshot_; }
@@ -34,7 +34,7 @@ class TableSource {
   // To be called while planning. The footers are then kept from one scan for the next.
   void ExpectSeveralScans() { keep_ = FileCache::Keep::kFooter; }
   // With `keep`, others get the same reader for as long as the query runs.
-  std::shared_ptr<const FileReader> Open(const Split& split, bool keep = false) {
+  FileCache::Opened Open(const Split& split, bool keep = false) {
     return files_.Open(split, keep ? FileCache::Keep::kAlways : keep_);
   }
 

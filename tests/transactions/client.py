@@ -69,5 +69,5 @@ class Client:
     def run(self, *statements):
         for statement in statements:
             self.send(statement)
-            rows = self.answer()
+            rows = [] if statement.startswith("SET ") else self.answer()
         return rows

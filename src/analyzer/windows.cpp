@@ -41,15 +41,23 @@ Typed CountArgument(const sql::Expression& call, const Typed& argument, int64_t 
 }
 
 // A RANGE distance in the storage of the key: days for dates, seconds for timestamps.
-// Hive drops the fraction of the difference of two decimals, so the far edge of a frame reaches to
-// just short of the next whole number.
+// Hive's frame has the rows that are no further than its far edge, and further than its near one.
+// It drops the fraction of the difference of two decimals.
 Typed Distance(int64_t amount, const Type& key, bool is_far_edge) {
-  if (key.IsFloating()) return plan::Constant(Value::Real(static_cast<double>(amount)), key);
-  if (key.Is(TypeKind::kDate)) return plan::Constant(Value::Integer(amount), key);
-  if (key.IsTemporal()) return plan::Constant(Value::Wide(Int128{amount} * kNanosPerSecond), key);
-  std::optional<Int128> distance = Rescale(amount, 0, key.precision(), key.scale());
-  if (distance && is_far_edge) *distance += PowerOfTen(key.scale()) - 1;
-  return plan::Constant(Value::Wide(distance.value_or(PowerOfTen(key.precision()) - 1)), key);
+  const int step = is_far_edge ? 0 : 1;
+  if (key.IsFloating()) {
+    constexpr double kMargin = 0x1p-24;
+    return plan::Constant(Value::Real(static_cast<double>(amount) * (1 + (step * kMargin))), key);
+  }
+  if (key.Is(TypeKind::kDate)) {
+    return plan::Constant(Value::Integer(std::min<int64_t>(amount + step, INT32_MAX)), key);
+  }
+  if (key.IsTemporal()) {
+    return plan::Constant(Value::Wide((Int128{amount} * kNanosPerSecond) + step), key);
+  }
+  const Int128 beyond = Rescale(amount + 1, 0, key.precision(), key.scale())
+                            .value_or(PowerOfTen(key.precision()) - step);
+  return plan::Constant(Value::Wide(beyond - 1 + step), key);
 }
 
 }  // namespace

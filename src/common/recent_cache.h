@@ -33,6 +33,19 @@ class RecentCache {
     weight_ += weight;
   }
 
+  // As Put for a new key, unless it would displace a value that `is_in_use`.
+  template <typename Test>
+  bool Offer(std::string key, std::shared_ptr<const T> value, size_t weight, Test is_in_use) {
+    std::unique_lock lock(mutex_);
+    while (weight_ + weight > most_weight_) {
+      if (weight > most_weight_ || is_in_use(*entries_.back().value)) return false;
+      Erase(std::prev(entries_.end()));
+    }
+    lock.unlock();
+    Put(std::move(key), std::move(value), weight);
+    return true;
+  }
+
  private:
   struct Entry {
     std::string key;

@@ -70,8 +70,9 @@ class Piece {
     {
       const std::scoped_lock lock(mutex_);
       Load();
+      // The next reader, which may be another query, tries again.
+      if (const std::optional<Error> failure = std::exchange(failure_, {})) throw Error(*failure);
     }
-    if (failure_) throw Error(*failure_);
     const int64_t begin = std::max(offset, range_.offset);
     const int64_t end = std::min(offset + std::ssize(out), range_.end());
     std::memcpy(out.data() + (begin - offset), bytes_.get() + (begin - range_.offset), end - begin);

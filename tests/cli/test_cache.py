@@ -120,7 +120,7 @@ def test_changed_files_and_settings_are_seen(tmp_path):
 
 
 def test_a_scan_of_more_than_fits_leaves_what_is_in_use(tmp_path):
-    with Client(tmp_path, ["skep.cache.size=1m", "skep.threads=2"]) as client:
+    with Client(tmp_path, ["skep.cache.size=1500k", "skep.threads=2"]) as client:
         client.run(f"CREATE TABLE hot STORED AS ORC AS SELECT n FROM {NUMBERS}")
         client.run(
             "CREATE TABLE large PARTITIONED BY (p) STORED AS ORC AS SELECT"
@@ -148,3 +148,17 @@ def test_queries_get_its_memory(tmp_path):
         assert [hits(c, "SELECT max(v) FROM t") > 0 for _ in range(3)] == [False, False, True]
         for _ in range(2):
             assert c.run("SELECT count(DISTINCT v) FROM t") == [(400 * ROWS,)]
+
+
+def test_a_scan_of_many_files_leaves_the_footers_in_use(tmp_path):
+    with Client(tmp_path, ["skep.cache.size=1m", "skep.threads=2"]) as client:
+        client.run("CREATE TABLE hot STORED AS PARQUET AS SELECT 1 AS n")
+        client.run(
+            "CREATE TABLE many PARTITIONED BY (p) STORED AS PARQUET AS"
+            f" SELECT n, n AS p FROM {NUMBERS} WHERE n < 60"
+        )
+        age(tmp_path)
+        for _ in range(3):
+            counts = [hits(client, f"SELECT sum(n) FROM {name}") for name in ("hot", "many")]
+        assert counts[0] == 1
+        assert 0 < counts[1] < 60

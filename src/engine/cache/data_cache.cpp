@@ -11,6 +11,7 @@ namespace {
 size_t Footprint(size_t bytes) { return duckdb::BufferManager::GetAllocSize(bytes); }
 
 size_t BytesForFooters(size_t capacity) { return std::min(capacity / 8, size_t{512} << 20); }
+size_t BytesForSmallFiles(size_t capacity) { return std::min(capacity / 16, size_t{16} << 20); }
 
 }  // namespace
 
@@ -25,7 +26,30 @@ DataCache::DataCache(size_t capacity, size_t threads, duckdb::BufferManager& buf
       most_column_bytes_(capacity - BytesForFooters(capacity)),
       most_packing_bytes_(std::min(capacity / (2 * std::max<size_t>(threads, 2)), size_t{1} << 30)),
       buffers_(buffers),
-      files_(BytesForFooters(capacity)) {}
+      files_(BytesForFooters(capacity) - BytesForSmallFiles(capacity)),
+      small_files_(BytesForSmallFiles(capacity)) {}
+
+RecentCache<DataCache::File>& DataCache::FilesOfSize(int64_t size) {
+  constexpr int64_t kLargestSmallFile = 16 << 10;
+  return size <= kLargestSmallFile ? small_files_ : files_;
+}
+
+std::shared_ptr<const DataCache::File> DataCache::FindFile(std::string_view key, int64_t size,
+                                                           QueryNumber query) {
+  std::shared_ptr<const File> file = FilesOfSize(size).Find(key);
+  if (file) file->last_query = query;
+  return file;
+}
+
+bool DataCache::KeepFile(std::string key, int64_t size, std::shared_ptr<const File> file,
+                         QueryNumber query) {
+  constexpr QueryNumber kRecentQueries = 100;
+  file->last_query = query;
+  const size_t memory = file->memory;
+  return FilesOfSize(size).Offer(std::move(key), std::move(file), memory, [&](const File& kept) {
+    return kept.last_query + kRecentQueries > query;
+  });
+}
 
 DataCache::Slot& DataCache::SlotOf(const File& file, size_t section, size_t column,
                                    QueryNumber query) {

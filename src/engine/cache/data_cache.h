@@ -48,7 +48,8 @@ class DataCache {
   struct File {
     std::shared_ptr<const ListedFile> file;
     std::shared_ptr<const FileReader> reader;
-    size_t footer_bytes = 0;
+    size_t memory = 0;  // a guess
+    mutable std::atomic<QueryNumber> last_query = 0;
     // By section and column, under the cache's lock.
     mutable std::map<std::pair<size_t, size_t>, Slot> slots;
   };
@@ -59,8 +60,12 @@ class DataCache {
   // What one thread may hold, outside the memory limit, while it packs columns.
   size_t most_packing_bytes() const { return most_packing_bytes_; }
   duckdb::BufferManager& buffers() const { return buffers_; }
-  RecentCache<File>& files() { return files_; }
   QueryNumber NumberQuery() { return ++queries_; }
+
+  // Both take the file's size.
+  std::shared_ptr<const File> FindFile(std::string_view key, int64_t size, QueryNumber query);
+  // Returns false if the room is taken by files that recent queries have used.
+  bool KeepFile(std::string key, int64_t size, std::shared_ptr<const File> file, QueryNumber query);
 
   // It lasts as long as the file.
   Slot& SlotOf(const File& file, size_t section, size_t column, QueryNumber query);
@@ -76,6 +81,7 @@ class DataCache {
  private:
   using Residents = std::list<std::shared_ptr<Resident>>;
 
+  RecentCache<File>& FilesOfSize(int64_t size);
   bool HasRoom(size_t bytes, QueryNumber since) const;
   void Evict(Residents::iterator resident);
 
@@ -84,6 +90,8 @@ class DataCache {
   const size_t most_packing_bytes_;
   duckdb::BufferManager& buffers_;
   RecentCache<File> files_;
+  // Apart, as a stream of short-lived deltas would fill any room that it is given.
+  RecentCache<File> small_files_;
   std::atomic<QueryNumber> queries_ = 0;
 
   std::mutex mutex_;

@@ -13,6 +13,11 @@ void AppendSized(std::string_view text, std::string& key) {
   fmt::format_to(std::back_inserter(key), "{}:{}", text.size(), text);
 }
 
+void AppendIds(const Field& field, std::string& key) {
+  fmt::format_to(std::back_inserter(key), "#{};", field.id.value_or(-1));
+  for (const Field& child : field.type.children()) AppendIds(child, key);
+}
+
 // A file that is written again within one tick of its storage's clock keeps its time.
 bool IsSettled(const FileStatus& file) {
   using namespace std::chrono_literals;
@@ -33,6 +38,7 @@ std::optional<ReadingOptions> ReadingOptionsOf(const FileLayout& layout) {
   for (const Field& column : options.declared) {
     AppendSized(column.name, text);
     AppendSized(column.type.ToString(), text);
+    AppendIds(column, text);
   }
   text += ';';
   for (const auto& [name, value] : layout.options.properties) {

@@ -7,12 +7,25 @@ namespace {
 
 constexpr size_t kMostBytesKept = size_t{64} << 20;
 
-// A guess at the memory of a parsed footer, from the bytes that were read for it.
-size_t FooterBytes(const DataCache::File& parsed) {
-  constexpr size_t kBytesPerByteRead = 8;
-  constexpr size_t kBytesPerColumn = 400;
-  return (parsed.footer_bytes * kBytesPerByteRead) +
-         (parsed.reader->schema().size() * kBytesPerColumn);
+size_t CountLeaves(std::span<const Field> fields) {
+  size_t leaves = 0;
+  for (const Field& field : fields)
+    leaves += std::max<size_t>(CountLeaves(field.type.children()), 1);
+  return leaves;
+}
+
+// A guess at the memory of a parsed footer, with the statistics that ORC reads later.
+size_t FooterMemory(const DataCache::File& parsed, const FileFormat* format) {
+  constexpr size_t kPerFile = 3000;
+  constexpr size_t kPerColumn = 500;
+  const size_t per_chunk = format == &ParquetFormat() ? 1000 : 200;
+  const FileReader& reader = *parsed.reader;
+  const size_t by_shape = kPerFile + (CountLeaves(reader.schema()) *
+                                      (kPerColumn + (reader.sections().size() * per_chunk)));
+  // The first read takes more than most footers have. Beyond it, they may hold long texts.
+  constexpr size_t kFirstRead = 64 << 10;
+  const size_t read = parsed.file->bytes_read();
+  return std::max(by_shape, read > kFirstRead ? 2 * read : 0);
 }
 
 }  // namespace
@@ -43,7 +56,8 @@ FileCache::Entry FileCache::Load(const Split& split, std::shared_ptr<ListedFile:
     if (reading != nullptr) identity = IdentityOf(split);
   }
   const std::string key = identity ? KeyOf(*identity, *reading) : "";
-  if (const auto known = identity ? use_.cache->files().Find(key) : nullptr) {
+  if (const auto known =
+          identity ? use_.cache->FindFile(key, identity->size, use_.query) : nullptr) {
     lease = known->file->TakeLease();
     return {split.layout, known, /*is_shared=*/true};
   }
@@ -52,9 +66,9 @@ FileCache::Entry FileCache::Load(const Split& split, std::shared_ptr<ListedFile:
   lease = parsed->file->TakeLease();
   parsed->reader =
       split.layout->format->Open(parsed->file, identity ? reading->options : split.layout->options);
-  parsed->footer_bytes = parsed->file->bytes_read();
-  if (identity) use_.cache->files().Put(key, parsed, FooterBytes(*parsed));
-  return {split.layout, parsed, identity.has_value()};
+  parsed->memory = FooterMemory(*parsed, split.layout->format);
+  return {split.layout, parsed,
+          identity && use_.cache->KeepFile(key, identity->size, parsed, use_.query)};
 }
 
 FileCache::Opened FileCache::Open(const Split& split, Keep keep) {
@@ -74,7 +88,7 @@ FileCache::Opened FileCache::Open(const Split& split, Keep keep) {
     const bool has_footer = !sections.empty() && sections[0].rows;
     const std::scoped_lock lock(mutex_);
     if (keep == Keep::kAlways || (keep == Keep::kFooter && has_footer && bytes_ < kMostBytesKept)) {
-      bytes_ += FooterBytes(*entry.parsed);
+      bytes_ += entry.parsed->memory;
       entries_.emplace(split.file.path, entry);
     }
   }

@@ -11,6 +11,10 @@ std::string DefaultPartitionName(const Settings& settings) {
 
 std::string PartitionText(const Value& value, const Type& type, const TimeZone& zone,
                           std::string_view default_name) {
+  // A CHAR's padding would make another name of it.
+  if (type.IsText() && !value.IsNull() && value.bytes() == default_name) {
+    return std::string(default_name);
+  }
   std::string text;
   if (type.Is(TypeKind::kDecimal) && !value.IsNull()) {
     // Hive names these by HiveDecimal.toString, which keeps no trailing zeros.
@@ -31,6 +35,8 @@ Value PartitionValue(std::string_view text, const Type& type, const TimeZone& zo
 
 Value PartitionColumnValue(std::string_view text, const Type& type, const TimeZone& zone,
                            std::string_view default_name) {
+  // Cut to a VARCHAR's or CHAR's length, the name would be that of another partition.
+  if (type.IsText() && text == default_name) return Value::Bytes(std::string(text));
   return PartitionValue(text, type, zone, type.IsText() ? "" : default_name);
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -53,12 +54,21 @@ plan::NodePtr AnalyzeSetOperation(Analysis& analysis, const sql::SetOperation& o
       std::move(inputs), std::move(columns));
 }
 
+// How many rows the statement's text has. AsOneInsert repeats them for each set of parameters.
+size_t WrittenRows(const sql::Values& values) {
+  const uint32_t first = values.rows[0][0]->position.offset;
+  size_t count = 1;
+  while (count < values.rows.size() && values.rows[count][0]->position.offset != first) ++count;
+  return count;
+}
+
 // Hive combines the types of an INSERT's rows before it casts them to the column's. Where they do
 // not combine it refuses the statement, and this gives nothing.
 std::optional<Type> CombinedType(const sql::Values& values, const plan::Values& typed,
-                                 size_t column) {
+                                 size_t column, size_t first_row, size_t count) {
   std::optional<Type> type = Type();
-  for (size_t row = 0; type && row < typed.rows.size(); ++row) {
+  const size_t end = std::min(first_row + count, typed.rows.size());
+  for (size_t row = first_row; type && row < end; ++row) {
     if (values.rows[row][column]->kind == sql::ExpressionKind::kDefault) continue;
     const Type& own = typed.rows[row][column]->type;
     type = own.IsNested() ? std::nullopt : CommonType(*type, own);
@@ -86,9 +96,11 @@ plan::NodePtr AnalyzeValues(Analysis& analysis, const sql::Values& values, Scope
       if (!inserts) Widen(types[i], cells[i]->type, CommonType, i, row[i]->position);
     }
   }
+  const size_t written = WrittenRows(values);
   for (size_t i = 0; i < types.size(); ++i) {
-    const std::optional<Type> combined = inserts ? CombinedType(values, typed, i) : std::nullopt;
+    std::optional<Type> combined;
     for (size_t row = 0; row < typed.rows.size(); ++row) {
+      if (inserts && row % written == 0) combined = CombinedType(values, typed, i, row, written);
       Typed& cell = typed.rows[row][i];
       try {
         if (combined && values.rows[row][i]->kind != sql::ExpressionKind::kDefault &&

@@ -2,6 +2,7 @@
 
 import datetime
 import pickle
+from decimal import Decimal
 
 import pytest
 
@@ -173,3 +174,25 @@ def test_a_bad_setting_fails_to_connect(tmp_path):
 def test_each_test_has_an_empty_warehouse(skep, turn):
     assert rows(skep, "SHOW TABLES") == []
     skep.sql("CREATE TABLE t (n INT)")
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("BIGINT", [1234567890123456789, 0.5, None]),
+        ("DECIMAL(38,10)", [Decimal("12345678901234567.89"), 0.5]),
+        ("DECIMAL(38,20)", [Decimal("0.12345678901234567891"), Decimal(10**30), 10**17]),
+        ("STRING", [1, 2.5, Decimal("1.250")]),
+        ("STRING", [datetime.date(2020, 1, 1), datetime.datetime(2020, 1, 1, 1)]),
+    ],
+)
+@pytest.mark.parametrize("written", ["(?, ?)", "(?, coalesce(?, NULL))", "(?, ?), (-1, 7BD)"])
+def test_executemany_stores_what_each_run_would_alone(skep, column, values, written):
+    for table in ("alone", "together"):
+        skep.sql(f"CREATE TABLE {table} (n INT, v {column})")
+    for run in enumerate(values):
+        skep.execute(f"INSERT INTO alone VALUES {written}", run)
+    skep.executemany(f"INSERT INTO together VALUES {written}", enumerate(values))
+    expected = rows(skep, "SELECT * FROM alone ORDER BY n, v")
+    assert len(expected) >= len(values)
+    assert rows(skep, "SELECT * FROM together ORDER BY n, v") == expected

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import uuid
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
@@ -14,6 +15,15 @@ from skepdb.cursor import Cursor
 from skepdb.result import Result
 
 Settings = Mapping[str, str | int | float | bool]
+
+# What pyarrow calls a level of a pandas index that has no name.
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+_INSERT_SETTINGS: Settings = {
+    "hive.variable.substitute": False,
+    "hive.support.quoted.identifiers": "column",
+    "skep.insert.check.field.names": True,
+}
 
 
 class ArrowStream(Protocol):
@@ -132,11 +142,12 @@ class Connection:
         """Writes `data` as one INSERT, matching columns by name. Returns the number of rows."""
         target = _native.quote_table(table)
         source = f"arrow_{uuid.uuid4().hex}"
-        columns = ", ".join(map(_native.quote_name, self._register(source, data)))
+        names = self._register(source, data)
         verb = "INSERT OVERWRITE" if overwrite else "INSERT INTO"
         try:
-            text = f"{verb} TABLE {target} ({columns}) SELECT * FROM {source}"
-            return self.sql(text, settings={"hive.variable.substitute": False}).rowcount
+            columns = ", ".join(map(_native.quote_name, self._without_index(names, target)))
+            text = f"{verb} TABLE {target} ({columns}) SELECT {columns} FROM {source}"
+            return self.sql(text, settings=_INSERT_SETTINGS).rowcount
         finally:
             if not self._closed:
                 self.unregister(source)
@@ -206,6 +217,14 @@ class Connection:
                 f"A {kind} is not Arrow data: it has no __arrow_c_stream__"
             )
         return self._native.register(name, data.__arrow_c_stream__(), isinstance(data, Sized))
+
+    def _without_index(self, names: list[str], table: str) -> list[str]:
+        """Leaves out the unnamed levels of a pandas index that the table has no column for."""
+        levels = set(filter(_UNNAMED_INDEX.fullmatch, names))
+        if levels:
+            levels -= {row[0] for row in self.sql(f"DESCRIBE {table}", settings=_INSERT_SETTINGS)}
+        # With nothing else to write, the INSERT refuses them by name.
+        return [name for name in names if name not in levels] or names
 
     def _end_transaction(self, statement: str) -> None:
         self._require_open()

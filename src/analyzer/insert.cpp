@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyzer/clauses.h"
+#include "analyzer/field_names.h"
 #include "analyzer/row_shaper.h"
 
 namespace skep {
@@ -52,7 +53,10 @@ Block AnalyzeInsertBlock(Analysis& analysis, const sql::Query& query, const Inse
                 target.rules.table.QualifiedName(), filled.size(), rows->columns.size())
         .At(query.position);
   }
+  const bool checks_names = analysis.settings().GetBool(kCheckFieldNames, false);
   for (size_t slot = 0; slot < filled.size(); ++slot) {
+    const Field& column = shaper.columns()[filled[slot]];
+    if (checks_names) RequireSameFieldNames(rows->columns[slot].type, column.type, column.name);
     values[filled[slot]] = shaper.Convert(plan::Reference(rows->columns[slot]), filled[slot]);
   }
   const TypedList given = values;

@@ -1,5 +1,6 @@
 #include "session/tasked_write.h"
 
+#include "analyzer/field_names.h"
 #include "cluster/single_tasks.h"
 #include "cluster/slot.h"
 #include "session/held_transaction.h"
@@ -41,6 +42,11 @@ TaskedWrite::TaskedWrite(Session& session, const Request& request)
   state.branch =
       PlanInsert(table, {.kind = request.kind, .batch = request.batch},
                  *sql::ParseQuery("SELECT * FROM input"), std::move(columns), environment);
+  for (const plan::Column& column : state.branch.plans[0]->columns) {
+    if (const std::optional<size_t> given = FindField(request.input, column.name)) {
+      RequireSameFieldNames(request.input[*given].type, column.type, column.name);
+    }
+  }
   if (request.batch) {
     const auto last = dynamic_cast<const TableChange&>(*state.branch.write).LastBatch();
     is_repeat_ = last && request.batch->number <= *last;

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import skepdb
+from skepdb import _native
 
 QUERY = "SELECT * FROM (VALUES (1L, 'a'), (NULL, 'b')) v(n, s)"
 ROWS = [(1, "a"), (None, "b")]
@@ -108,3 +109,68 @@ def test_a_long_stream_of_the_same_connection_is_inserted(skep):
     assert skep.insert("t", skep.sql("SELECT n, rpad(n, 1000, 'x') s FROM numbers")) == 100_000
     totals = skep.sql("SELECT sum(n), sum(length(s)) FROM t WHERE s LIKE concat(n, 'x%')")
     assert totals.fetchone() == (sum(range(100_000)), 100_000_000)
+
+
+@pytest.mark.parametrize("stored", ["ORC", "DELTA"])
+@pytest.mark.parametrize(
+    ("column", "wrap"),
+    [
+        ("{}", lambda pair: pa.array([pair])),
+        ("ARRAY<STRUCT<x:{}>>", lambda pair: pa.array([[{"x": pair}]])),
+        ("MAP<STRING,{}>", lambda pair: pa.MapArray.from_arrays([0, 1], ["k"], pa.array([pair]))),
+    ],
+)
+def test_struct_fields_are_never_paired_with_others(skep, stored, column, wrap):
+    skep.sql(f"CREATE TABLE t (s {column.format('STRUCT<a:INT,b:INT>')}) STORED AS {stored}")
+
+    def begin_tasks(data):
+        schema = data.schema.__arrow_c_schema__()
+        return _native.TaskedWrite(skep._native, "t", schema, _native.WriteMode.APPEND, "", 0)
+
+    for pair in ({"b": 2, "a": 1}, {"a": 1, "c": 2}):
+        message = rf"fields of s(\.x)? are \(a, b\), but the data has \({', '.join(pair)}\)"
+        for write in (begin_tasks, lambda data: skep.insert("t", data)):
+            with pytest.raises(skepdb.ProgrammingError, match=message):
+                write(pa.table({"S": wrap(pair)}))
+    matching = pa.table({"s": wrap({"A": 1, "b": 2})})
+    begin_tasks(matching).end()
+    skep.insert("t", matching)
+    [(value,)] = skep.sql("SELECT * FROM t").fetchall()
+    assert "{'a': 1, 'b': 2}" in str(value)
+
+
+def test_insert_leaves_out_an_unnamed_pandas_index(skep):
+    frame = pandas.DataFrame({"n": [1, 2, 3, 4]}).iloc[[0, 1, 3]]
+    skep.sql("CREATE TRANSACTIONAL TABLE t (n INT, k STRING) STORED AS ORC")
+    with skep.transaction():
+        assert skep.insert("t", frame) == 3
+    assert skep.insert("t", pa.Table.from_pandas(frame)) == 3
+    levels = pandas.MultiIndex.from_arrays([["a", "b", "c"], [7, 9, 8]], names=["k", None])
+    skep.insert("t", frame.set_axis(levels), overwrite=True)
+    assert skep.sql("SELECT * FROM t ORDER BY n").fetchall() == [(1, "a"), (2, "b"), (4, "c")]
+
+    skep.sql("CREATE TABLE kept (n INT, `__index_level_0__` INT)")
+    skep.insert("kept", frame)
+    assert skep.sql("SELECT * FROM kept ORDER BY n").fetchall() == [(1, 0), (2, 1), (4, 3)]
+
+
+@pytest.mark.parametrize("column", ["VARCHAR(10)", "CHAR(10)", "VARCHAR(40)", "CHAR(40)"])
+def test_rows_stay_in_the_default_partition(skep, column):
+    name = "__HIVE_DEFAULT_PARTITION__"
+    skep.executescript(
+        f"""CREATE TRANSACTIONAL TABLE t (i INT) PARTITIONED BY (v {column}) STORED AS ORC;
+        INSERT INTO t VALUES (1, '__HIVE_DEF'), (2, NULL), (3, NULL);
+        UPDATE t SET i = 20 WHERE i = 2;
+        DELETE FROM t WHERE i = 3;
+        MERGE INTO t USING (SELECT 20 i) s ON t.i = s.i WHEN MATCHED THEN UPDATE SET i = 21;
+        INSERT INTO t SELECT i + 1, v FROM t WHERE i > 1"""
+    )
+    partitions = [row[0].rstrip() for row in skep.sql("SHOW PARTITIONS t")]
+    assert sorted(partitions) == ["v=__HIVE_DEF", f"v={name}"]
+    assert skep.sql("SELECT i FROM t WHERE v IS NULL ORDER BY i").fetchall() == [(21,), (22,)]
+    assert skep.sql("SELECT i FROM t WHERE v = '__HIVE_DEF'").fetchall() == [(1,)]
+    shown = skep.sql("SELECT v FROM t WHERE i = 21").to_arrow()["v"][0].as_py()
+    assert shown.rstrip() == name
+    # As skepdb.spark reads the column.
+    nulls = skep.sql("SELECT nullif(v, ?) FROM t ORDER BY i", [name]).to_arrow()[0].is_null()
+    assert nulls.to_pylist() == [False, True, True]

@@ -166,9 +166,7 @@ class TestUpdates(Racing):
 
 
 class TestLocks(Racing):
-    @pytest.mark.parametrize("hidden", [[], [b"skep_join"]], ids=["named", "as Hive's"])
-    def test_a_client_keeps_its_lock_on_a_new_connection(self, site, connect, way, hidden):
-        way.hide(*hidden)
+    def test_a_client_keeps_its_lock_on_a_new_connection(self, site, connect, way):
         client = connect(site.at(way.port))
         client.run(f"CREATE TABLE t (a INT) {ACID}")
         way.lose_answer(b"lock", b"get_table_req")

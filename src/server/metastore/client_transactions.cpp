@@ -35,12 +35,11 @@ void RequireOwner(const std::string& owner, int64_t id, const Caller& caller) {
   }
 }
 
-// Hive's calls do not say whose locks they rely on. So after a lost connection, a client that
-// gives no name is known only by its user.
+// Hive's calls do not say whose locks they rely on. A client that gives no name is known only by
+// its connection, as many share one user.
 bool IsSameClient(const LockHolder& then, const LockHolder& now) {
   if (then.connection == now.connection) return true;
-  return then.user == now.user && then.client == now.client &&
-         (!now.client.empty() || then.connection == 0);
+  return !now.client.empty() && then.client == now.client && then.user == now.user;
 }
 
 }  // namespace
@@ -325,13 +324,6 @@ std::optional<LockMode> ClientTransactions::LockOf(const LockHolder& holder,
     }
   }
   return strongest;
-}
-
-void ClientTransactions::Disconnect(uint64_t connection) {
-  const std::scoped_lock lock(mutex_);
-  for (auto& [id, state] : open_) {
-    if (state.holder.connection == connection) state.holder.connection = 0;
-  }
 }
 
 bool ClientTransactions::HasWriteId(const std::string& table) {

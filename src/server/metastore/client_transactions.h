@@ -51,7 +51,6 @@ class ClientTransactions {
   // The strongest lock that the client has on a table, or if so asked on any part of it.
   std::optional<LockMode> LockOf(const LockHolder& holder, const std::string& table,
                                  bool on_any_part);
-  void Disconnect(uint64_t connection);
   bool HasWriteId(const std::string& table);
 
  private:

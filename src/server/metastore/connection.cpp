@@ -54,7 +54,7 @@ Connection::Connection(const Caller& who, const SessionOptions& options,
       indexes(partition_indexes),
       transactions(client_transactions) {}
 
-Connection::~Connection() { transactions.Disconnect(id); }
+Connection::~Connection() = default;
 
 Database Connection::RequireDatabase(std::string_view name) {
   const std::string own = DatabaseName(name);

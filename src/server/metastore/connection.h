@@ -17,8 +17,8 @@ class PartitionIndexes;
 
 // Who asks for a lock, or relies on one.
 struct LockHolder {
-  uint64_t connection = 0;  // 0 once it is closed
-  std::string client;       // the name that Skep gives on all its connections
+  uint64_t connection = 0;
+  std::string client;  // the name that Skep gives on all its connections
   std::string user;
 };
 

@@ -2,6 +2,7 @@
 
 #include <duckdb/main/client_config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/storage/buffer/buffer_pool.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 
 #include "common/error.h"
@@ -28,6 +29,21 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
+// DuckDB's eviction queues each keep 32,768 entries of blocks that are long gone. Strewn over the
+// heap, they make a server grow for hours. This drops those at the front, and evicts the first live
+// block of each queue.
+class QueueSweeper : duckdb::BufferPool {
+ public:
+  static constexpr uint64_t kQueriesBetweenSweeps = 500;
+
+  static void Sweep(duckdb::BufferPool& pool) {
+    try {
+      (pool.*&QueueSweeper::PurgeAgedBlocks)(/*max_age_sec=*/UINT32_MAX);
+    } catch (const duckdb::Exception&) {  // NOLINT(bugprone-empty-catch): the block stays in memory
+    }
+  }
+};
+
 }  // namespace
 
 struct Runtime::Instance {
@@ -36,6 +52,7 @@ struct Runtime::Instance {
   Limits limits;
   SpillFolder spill;  // outlives the database
   std::unique_ptr<duckdb::DuckDB> database;
+  std::atomic<uint64_t> queries = 0;
   std::mutex mutex;
   std::shared_ptr<DataCache> cache;  // its blocks are the database's
 };
@@ -48,6 +65,7 @@ Runtime::Instance::Instance(Limits wanted) : limits(std::move(wanted)), spill(li
   // With nowhere to spill, a query that fits in memory still runs.
   config.options.use_temporary_directory = !spill_folder.empty();
   config.options.temporary_directory = spill_folder;
+  config.options.buffer_manager_track_eviction_timestamps = true;
   config.SetOptionByName("autoload_known_extensions", false);
   config.SetOptionByName("autoinstall_known_extensions", false);
   // It stores nothing that a failure could damage, and other sessions' queries must go on.
@@ -77,6 +95,10 @@ Runtime::Connection::Connection(Runtime& runtime, const Settings& settings)
   duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(*connection_.context);
   config.enable_progress_bar = runtime.progress_watched_;
   config.print_progress_bar = false;
+  if (++instance_->queries % QueueSweeper::kQueriesBetweenSweeps == 0) {
+    QueueSweeper::Sweep(
+        duckdb::BufferManager::GetBufferManager(*connection_.context).GetBufferPool());
+  }
   const std::scoped_lock lock(runtime.mutex_);
   runtime.ThrowIfCancelled();
   runtime.running_.push_back(&connection_);

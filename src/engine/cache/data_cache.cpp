@@ -11,7 +11,7 @@ namespace {
 size_t Footprint(size_t bytes) { return duckdb::BufferManager::GetAllocSize(bytes); }
 
 size_t BytesForFooters(size_t capacity) { return std::min(capacity / 8, size_t{512} << 20); }
-size_t BytesForSmallFiles(size_t capacity) { return std::min(capacity / 16, size_t{16} << 20); }
+size_t BytesForSmallFiles(size_t capacity) { return std::min(capacity / 16, size_t{8} << 20); }
 
 }  // namespace
 

@@ -96,15 +96,48 @@ bool IsEquality(const duckdb::JoinCondition& condition) {
           condition.GetComparisonType() == ExpressionType::COMPARE_NOT_DISTINCT_FROM);
 }
 
+// DuckDB's own filter of keys is slower. Without it, it still gives the scan their bounds or a
+// list.
+void TakeOverFilter(LogicalComparisonJoin& join, const LogicalGet& scan) {
+  if (!join.filter_pushdown) return;
+  for (duckdb::JoinFilterPushdownFilter& filter : join.filter_pushdown->probe_info) {
+    if (filter.dynamic_filters != scan.dynamic_filters) continue;
+    for (auto& column : filter.columns) column.mode = duckdb::JoinFilterPushdownMode::STORAGE_ONLY;
+  }
+}
+
+// Makes the build side fill a sieve with its whole keys and, if those have several parts, one with
+// each part. Such a bitmap is quick, and may leave few rows to hash.
+void Connect(LogicalComparisonJoin& join, Expressions keys, idx_t expected_keys, LogicalGet& scan,
+             const RowTest& whole) {
+  std::vector<std::shared_ptr<KeySieve>> sieves;
+  const auto add = [&](RowTest test) {
+    test.sieve = sieves.emplace_back(std::make_shared<KeySieve>(expected_keys));
+    AddSieve(scan, std::move(test));
+  };
+  for (size_t i = 0; keys.size() > 1 && i < keys.size(); ++i) {
+    add({.columns = {whole.columns[i]}, .key_offsets = {whole.key_offsets[i]}});
+  }
+  add(whole);
+  InsertFilter(join.children[1], std::move(keys), [sieves](auto& thread_context) {
+    return [sieves, &thread_context](DataChunk& built, Vector& keeps) {
+      const std::span<const Vector> parts(built.data.data(), built.ColumnCount());
+      for (size_t i = 0; i < sieves.size(); ++i) {
+        sieves[i]->Add(thread_context, i + 1 < sieves.size() ? parts.subspan(i, 1) : parts,
+                       built.size());
+      }
+      keeps.Reference(duckdb::Value::BOOLEAN(true), duckdb::count_t(built.size()));
+    };
+  });
+}
+
 void Equip(duckdb::ClientContext& context, LogicalComparisonJoin& join) {
   const JoinType type = join.join_type;
   const bool drops_unmatched = type == JoinType::INNER || type == JoinType::SEMI ||
                                type == JoinType::RIGHT || type == JoinType::RIGHT_SEMI ||
                                type == JoinType::RIGHT_ANTI;
-  const bool has_filter = join.filter_pushdown && !join.filter_pushdown->probe_info.empty() &&
-                          std::ranges::count_if(join.conditions, IsEquality) == 1;
   LogicalGet* const scan = StreamingScan(*join.children[0]);
-  if (!drops_unmatched || has_filter || scan == nullptr) return;
+  if (!drops_unmatched || scan == nullptr) return;
   const idx_t built = join.children[1]->EstimateCardinality(context);
   if (scan->EstimateCardinality(context) <
       std::max(kLeastScannedRows, kLeastScannedPerBuilt * built)) {
@@ -121,14 +154,9 @@ void Equip(duckdb::ClientContext& context, LogicalComparisonJoin& join) {
     }
   }
   if (keys.empty()) return;
-  test.sieve = std::make_shared<KeySieve>(built);
-  InsertFilter(join.children[1], std::move(keys), [sieve = test.sieve](auto& thread_context) {
-    return [sieve, &thread_context](DataChunk& built_keys, Vector& keeps) {
-      sieve->Add(thread_context, built_keys);
-      keeps.Reference(duckdb::Value::BOOLEAN(true), duckdb::count_t(built_keys.size()));
-    };
-  });
-  AddSieve(*scan, std::move(test));
+  // Only DuckDB's filter can rule out whole partitions.
+  if (!ScopeOf(*scan)->table()->PartitionPosition(test.columns[0])) TakeOverFilter(join, *scan);
+  Connect(join, std::move(keys), built, *scan, test);
 }
 
 void EquipAll(duckdb::ClientContext& context, LogicalOperator& node) {

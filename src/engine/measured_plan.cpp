@@ -88,6 +88,7 @@ class Describer {
         return ScanTitle(metrics);
       case Operator::HASH_GROUP_BY:
       case Operator::PERFECT_HASH_GROUP_BY:
+      case Operator::EXTENSION:  // ArrayGrouping
         return "Group";
       case Operator::UNGROUPED_AGGREGATE:
         return "Aggregate";

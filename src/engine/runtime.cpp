@@ -10,7 +10,7 @@
 #include "engine/bucket_join.h"
 #include "engine/call_function.h"
 #include "engine/claim_checks.h"
-#include "engine/dense_groups.h"
+#include "engine/grouping/array_grouping_rule.h"
 #include "engine/join_sieves.h"
 #include "engine/mark_joins.h"
 #include "engine/rank_limits.h"
@@ -103,7 +103,7 @@ Runtime::Instance::Instance(Limits wanted) : limits(std::move(wanted)), spill(li
   database = std::make_unique<duckdb::DuckDB>(nullptr, &config);
   for (const auto rule :
        {MarkJoinRule, ClaimCheckRule, BucketJoinRule, SharedParsingRule, JoinSieveRule,
-        RankLimitRule, DenseGroupRule, HeadStartRule, TextSortKeyRule}) {
+        RankLimitRule, HeadStartRule, TextSortKeyRule, ArrayGroupingRule}) {
     duckdb::OptimizerExtension::Register(database->instance->config, rule());
   }
   duckdb::ExtensionLoader loader(*database->instance, "skep");

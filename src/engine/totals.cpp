@@ -212,6 +212,14 @@ duckdb::AggregateFunction Named(const std::string& name, const duckdb::LogicalTy
   return function;
 }
 
+// Only with all of DuckDB's steps inlined does the total stay in registers.
+[[gnu::flatten]] void AddToWideSums(Vector* inputs, duckdb::AggregateInputData& call,
+                                    idx_t input_count, const duckdb::ClusteredAggr& groups,
+                                    idx_t count) {
+  duckdb::AggregateFunction::UnaryClusterUpdate<WideTotal, hugeint_t, WideSum>(
+      inputs, call, input_count, groups, count);
+}
+
 // Adds the whole total, and its two steps.
 template <typename State, typename T, typename Operation>
 void AddInSteps(const std::string& name, const duckdb::LogicalType& type,
@@ -233,8 +241,10 @@ std::vector<duckdb::AggregateFunction> TotalFunctions() {
       kDistinctHashesFunction, LogicalType::BIGINT, LogicalType::BIGINT);
   // Of no values it gives 0, not NULL.
   distinct.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
-  std::vector<duckdb::AggregateFunction> all = {distinct, WindowSetFunction()};
+  std::vector<duckdb::AggregateFunction> all;
   AddInSteps<WideTotal, hugeint_t, WideSum>(kWideSumFunction, LogicalType::HUGEINT, all);
+  all.front().SetStateClusterUpdateCallback(AddToWideSums);
+  all.insert(all.end(), {distinct, WindowSetFunction()});
   const LogicalType real = LogicalType::DOUBLE;
   AddInSteps<Spread, double, Variance<0>>(kPopulationVarianceFunction, real, all);
   AddInSteps<Spread, double, Variance<1>>(kSampleVarianceFunction, real, all);

@@ -5,6 +5,8 @@
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
 
+#include "engine/scan/row_lists.h"
+
 namespace skep {
 
 using duckdb::ExpressionClass;
@@ -60,36 +62,15 @@ bool IntegerRange::Restrict(const duckdb::Expression& condition) {
   }
 }
 
-// In unsigned numbers, a value under the range wraps to over it.
-template <typename T>
-idx_t IntegerRange::SelectAs(const Vector& values, idx_t count, duckdb::sel_t* out) const {
-  const auto* const numbers = reinterpret_cast<const T*>(duckdb::FlatVector::GetData(values));
-  const auto low = static_cast<T>(low_);
-  const auto span = static_cast<T>(high_ - low_);
-  idx_t kept = 0;
-#pragma GCC unroll 8
-  for (idx_t row = 0; row < count; ++row) {
-    out[kept] = static_cast<duckdb::sel_t>(row);
-    kept += static_cast<T>(numbers[row] - low) <= span ? 1 : 0;
-  }
-  return kept;
-}
-
 idx_t IntegerRange::Select(const Vector& values, idx_t count,
                            duckdb::SelectionVector& passed) const {
   passed.Initialize(count);
-  duckdb::sel_t* const out = passed.data();
-  const idx_t in_range =
-      is_wide_ ? SelectAs<uint64_t>(values, count, out) : SelectAs<uint32_t>(values, count, out);
-  const uint64_t* const valid = duckdb::FlatVector::Validity(values).GetData();
-  if (valid == nullptr) return in_range;
-  idx_t kept = 0;
-  for (idx_t i = 0; i < in_range; ++i) {
-    const duckdb::sel_t row = out[i];
-    out[kept] = row;
-    kept += valid[row / 64] >> (row % 64) & 1;
-  }
-  return kept;
+  const auto list = [&]<typename T>(T /*zero*/) {
+    return ListInRange(reinterpret_cast<const T*>(duckdb::FlatVector::GetData(values)), count,
+                       static_cast<T>(low_), static_cast<T>(high_ - low_), passed.data());
+  };
+  return KeepValid(duckdb::FlatVector::Validity(values).GetData(), passed.data(),
+                   is_wide_ ? list(uint64_t{}) : list(uint32_t{}));
 }
 
 }  // namespace skep

@@ -18,8 +18,6 @@ class IntegerRange {
 
  private:
   bool Restrict(const duckdb::Expression& condition);
-  template <typename T>
-  idx_t SelectAs(const Vector& values, idx_t count, duckdb::sel_t* out) const;
 
   Int128 low_ = INT64_MIN;
   Int128 high_ = INT64_MAX;

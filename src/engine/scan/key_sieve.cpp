@@ -10,6 +10,8 @@ using duckdb::hash_t;
 // The estimate may be far too low, and sealing shrinks a filter that is too large.
 constexpr idx_t kRoomPerExpectedKey = 4;
 constexpr idx_t kLeastRoom = 250'000;
+// They take 8 bytes each, outside the memory limit, until the bitmap is made.
+constexpr size_t kMostListedKeys = 4'000'000;
 constexpr uint64_t kNullPart = 0xBF58'476D'1CE4'E5B9;
 
 template <typename T>
@@ -30,60 +32,94 @@ void Mix(const Vector& column, uint64_t offset, idx_t count, hash_t* __restrict 
   });
 }
 
-// Null for other types than integers.
-auto MixerOf(const duckdb::LogicalType& type) -> decltype(&Mix<int8_t>) {
-  using Storage = duckdb::PhysicalType;
-  switch (type.InternalType()) {
-    case Storage::INT8:
-      return Mix<int8_t>;
-    case Storage::INT16:
-      return Mix<int16_t>;
-    case Storage::INT32:
-      return Mix<int32_t>;
-    case Storage::INT64:
-      return Mix<int64_t>;
-    case Storage::UINT8:
-      return Mix<uint8_t>;
-    case Storage::UINT16:
-      return Mix<uint16_t>;
-    case Storage::UINT32:
-      return Mix<uint32_t>;
-    default:
-      return nullptr;
-  }
-}
-
 // No offsets stand for zeros.
-Vector HashesOf(const DataChunk& columns, std::span<const uint64_t> offsets) {
-  Vector hashes(duckdb::LogicalType::HASH, columns.size());
+Vector HashesOf(std::span<const Vector> columns, idx_t count, std::span<const uint64_t> offsets) {
+  Vector hashes(duckdb::LogicalType::HASH, count);
   auto* const out = duckdb::FlatVector::GetDataMutable<hash_t>(hashes);
-  std::fill_n(out, columns.size(), 0);
-  for (size_t i = 0; i < columns.ColumnCount(); ++i) {
-    const Vector& column = columns.data[i];
-    MixerOf(column.GetType())(column, offsets.empty() ? 0 : offsets[i], columns.size(), out);
+  std::fill_n(out, count, 0);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Vector& column = columns[i];
+    WithKeyType(column.GetType(), [&]<typename T>(T /*zero*/) {
+      Mix<T>(column, offsets.empty() ? 0 : offsets[i], count, out);
+    });
   }
-  duckdb::FlatVector::SetSize(hashes, columns.size());
+  duckdb::FlatVector::SetSize(hashes, count);
   return hashes;
 }
 
 }  // namespace
 
-bool KeySieve::Takes(const duckdb::LogicalType& type) { return MixerOf(type) != nullptr; }
+bool KeySieve::Takes(const duckdb::LogicalType& type) {
+  return WithKeyType(type, [](auto /*zero*/) {});
+}
 
-void KeySieve::Add(duckdb::ClientContext& context, const DataChunk& keys) {
-  std::call_once(made_, [&] {
-    bits_.Initialize(context, std::max(kRoomPerExpectedKey * expected_keys_, kLeastRoom));
+bool KeySieve::List(duckdb::ClientContext& context, std::span<const Vector> keys, idx_t count) {
+  std::vector<int64_t> batch;
+  batch.reserve(count);
+  WithKeyType(keys[0].GetType(), [&]<typename T>(T /*zero*/) {
+    duckdb::UnifiedVectorFormat format;
+    keys[0].ToUnifiedFormat(format);
+    const T* const values = duckdb::UnifiedVectorFormat::GetData<T>(format);
+    for (idx_t row = 0; row < count; ++row) {
+      const idx_t at = format.sel->get_index(row);
+      if (format.validity.RowIsValid(at)) batch.push_back(values[at]);
+    }
   });
-  if (bits_.IsSealed()) throw duckdb::InternalException("A join was probed before it was built");
-  bits_.InsertHashes(HashesOf(keys, {}), duckdb::SelectionVector(), keys.size());
+  int64_t low = INT64_MAX;
+  int64_t high = INT64_MIN;
+  for (const int64_t key : batch) {
+    low = std::min(low, key);
+    high = std::max(high, key);
+  }
+
+  const std::scoped_lock lock(mutex_);
+  if (is_hashed_) return false;
+  low_ = std::min(low_, low);
+  high_ = std::max(high_, high);
+  listed_count_ += batch.size();
+  if (keys.size() == 1 && Int128{high_} - low_ < KeyBitmap::kMostSpan &&
+      listed_count_ <= kMostListedKeys) {
+    has_null_ = has_null_ || batch.size() < count;
+    listed_.push_back(std::move(batch));
+    return true;
+  }
+  hashes_.Initialize(context, std::max(kRoomPerExpectedKey * expected_keys_, kLeastRoom));
+  if (has_null_) listed_.push_back({static_cast<int64_t>(kNullPart)});
+  for (const std::vector<int64_t>& earlier : std::exchange(listed_, {})) {
+    Vector hashes(duckdb::LogicalType::HASH);
+    std::ranges::transform(earlier, duckdb::FlatVector::GetDataMutable<hash_t>(hashes),
+                           duckdb::MurmurHash64);
+    duckdb::FlatVector::SetSize(hashes, earlier.size());
+    hashes_.InsertHashes(hashes, duckdb::SelectionVector(), earlier.size());
+  }
+  is_hashed_ = true;
+  return false;
+}
+
+void KeySieve::Add(duckdb::ClientContext& context, std::span<const Vector> keys, idx_t count) {
+  if (bitmap_ || hashes_.IsSealed()) {
+    throw duckdb::InternalException("A join was probed before it was built");
+  }
+  if (!is_hashed_ && List(context, keys, count)) return;
+  hashes_.InsertHashes(HashesOf(keys, count, {}), duckdb::SelectionVector(), count);
+}
+
+void KeySieve::Seal(duckdb::ClientContext& context) {
+  if (is_hashed_) return hashes_.Seal(context);
+  KeyBitmap& bitmap = bitmap_.emplace(low_, high_, has_null_);
+  for (const std::vector<int64_t>& batch : std::exchange(listed_, {})) {
+    for (const int64_t key : batch) bitmap.Add(key);
+  }
 }
 
 idx_t KeySieve::Select(duckdb::ClientContext& context, const DataChunk& columns,
                        std::span<const uint64_t> offsets, duckdb::SelectionVector& passed) {
-  std::call_once(sealed_, [&] { bits_.Seal(context); });
-  if (!bits_.IsUseful()) return columns.size();
+  std::call_once(sealed_, [&] { Seal(context); });
+  if (bitmap_) return bitmap_->Select(columns.data[0], columns.size(), offsets[0], passed);
+  if (!hashes_.IsUseful()) return columns.size();
   passed.Initialize(columns.size());
-  return bits_.LookupHashes(HashesOf(columns, offsets), passed, columns.size());
+  return hashes_.LookupHashes(HashesOf(columns.data, columns.size(), offsets), passed,
+                              columns.size());
 }
 
 }  // namespace skep

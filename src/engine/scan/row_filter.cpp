@@ -12,6 +12,7 @@ using duckdb::DictionaryVector;
 
 // Decoding and testing strings or nested values, relative to numbers and dictionary codes.
 constexpr double kVariableWidthCost = 8;
+constexpr double kHashingCost = 3;
 // Weights recent batches, since data is often clustered.
 constexpr double kDecay = 0.95;
 
@@ -62,6 +63,7 @@ idx_t RowFilter::Evaluate(Vector& values, idx_t count, duckdb::SelectionVector& 
   passed = duckdb::SelectionVector();
   idx_t kept = count;
   duckdb::ColumnSegment::FilterSelection(passed, values, *state_, count, kept);
+  PutInOrder(passed, kept, count);
   return kept;
 }
 
@@ -117,7 +119,7 @@ idx_t RowFilter::Select(DataChunk& values, duckdb::SelectionVector& passed) {
   const idx_t count = values.size();
   idx_t kept = 0;
   if (test_.sieve) {
-    cost_ = 1 + static_cast<double>(values.ColumnCount());
+    cost_ = 1 + (kHashingCost * static_cast<double>(values.ColumnCount() - 1));
     kept = Sift(values, passed);
   } else if (values.ColumnCount() == 1) {
     kept = SelectByOne(values.data[0], count, passed);
@@ -126,8 +128,8 @@ idx_t RowFilter::Select(DataChunk& values, duckdb::SelectionVector& passed) {
     for (const Vector& column : values.data) cost_ += CostOf(column);
     passed.Initialize(count);
     kept = state_->executor->SelectExpression(values, passed);
+    PutInOrder(passed, kept, count);
   }
-  PutInOrder(passed, kept, count);
   rows_seen_ = rows_seen_ * kDecay + static_cast<double>(count);
   rows_passed_ = rows_passed_ * kDecay + static_cast<double>(kept);
   return kept;

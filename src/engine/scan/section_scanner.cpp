@@ -129,6 +129,18 @@ Selection SectionScanner::BeforeCut(Selection rows) {
   return count == rows.count ? rows : Selection{offsets_.data(), count};
 }
 
+Selection SectionScanner::Among(Selection rows, const duckdb::SelectionVector& passed, idx_t kept) {
+  const duckdb::sel_t* const places = passed.data();
+  uint32_t* const offsets = offsets_.data();
+  if (places == nullptr) return {rows.offsets, kept};
+  if (rows.offsets == nullptr) {
+    std::copy_n(places, kept, offsets);
+  } else {
+    for (idx_t row = 0; row < kept; ++row) offsets[row] = rows.offsets[places[row]];
+  }
+  return {offsets, kept};
+}
+
 void SectionScanner::OrderFilters() {
   std::ranges::stable_sort(active_filters_, {},
                            [](const Filter* filter) { return filter->rows.Rank(); });
@@ -159,10 +171,7 @@ Selection SectionScanner::ApplyFilters(Selection rows) {
     duckdb::SelectionVector passed;
     const idx_t kept = filter.Select(*values, passed);
     if (kept == rows.count) continue;
-    for (idx_t row = 0; row < kept; ++row) {
-      offsets_[row] = static_cast<uint32_t>(rows[passed.get_index(row)]);
-    }
-    rows = {offsets_.data(), kept};
+    rows = Among(rows, passed, kept);
     for (const size_t column : decoded_) {
       if (kept > 0 && last_uses_[column] > i) vector_of(column).Slice(passed, kept);
     }

@@ -40,6 +40,7 @@ class SectionScanner {
   void StartSection();
   idx_t NextInSection(DataChunk& output);
   Selection BeforeCut(Selection rows);
+  Selection Among(Selection rows, const duckdb::SelectionVector& passed, idx_t kept);
   void OrderFilters();
   Selection ApplyFilters(Selection rows);
   const Type& TypeOf(size_t column) const;

@@ -1,12 +1,26 @@
 #pragma once
 
-// Put before Snappy's source. Its decoder moves 32 bytes for each element, which GCC leaves to a
-// call unless it may use AVX. Inside Snappy's namespace, std::memmove is found here first.
+// Put before Snappy's source, which is tuned for Clang.
+#include <snappy/snappy-internal.h>
+#include <snappy/snappy.h>
+
 #include <algorithm>
+#include <array>
+#include <cstdio>
 #include <cstring>
+#include <memory>
 #include <string>
 #include <vector>
 
+// GCC makes faster code of the decoder's portable steps than of those for x86. The headers above
+// keep theirs.
+#ifdef __x86_64__
+#include <immintrin.h>
+#undef __x86_64__
+#endif
+
+// The decoder moves 32 bytes for each element, which GCC leaves to a call. Inside Snappy's
+// namespace, std::memmove is found here first.
 namespace duckdb_snappy::std {
 
 using namespace ::std;

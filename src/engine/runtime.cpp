@@ -11,6 +11,7 @@
 #include "engine/call_function.h"
 #include "engine/claim_checks.h"
 #include "engine/grouping/array_grouping_rule.h"
+#include "engine/grouping/early_totals.h"
 #include "engine/join_sieves.h"
 #include "engine/mark_joins.h"
 #include "engine/rank_limits.h"
@@ -102,8 +103,8 @@ Runtime::Instance::Instance(Limits wanted) : limits(std::move(wanted)), spill(li
   config.SetOptionByName("dynamic_or_filter_threshold", duckdb::Value::UBIGINT(kMostListedKeys));
   database = std::make_unique<duckdb::DuckDB>(nullptr, &config);
   for (const auto rule :
-       {MarkJoinRule, ClaimCheckRule, BucketJoinRule, SharedParsingRule, JoinSieveRule,
-        RankLimitRule, HeadStartRule, TextSortKeyRule, ArrayGroupingRule}) {
+       {MarkJoinRule, EarlyTotalsRule, ClaimCheckRule, BucketJoinRule, SharedParsingRule,
+        JoinSieveRule, RankLimitRule, HeadStartRule, TextSortKeyRule, ArrayGroupingRule}) {
     duckdb::OptimizerExtension::Register(database->instance->config, rule());
   }
   duckdb::ExtensionLoader loader(*database->instance, "skep");

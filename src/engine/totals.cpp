@@ -34,6 +34,13 @@ struct WideTotal {
   }
 };
 
+struct Count {
+  int64_t rows;
+
+  void Add(int64_t more) { rows += more; }
+  void Merge(const Count& other) { rows += other.rows; }
+};
+
 // The recurrence of Chan, Golub and LeVeque, in GenericUDAFVariance's order of operations.
 struct Spread {
   double count;
@@ -147,6 +154,13 @@ struct WideSum : Accumulation, duckdb::ClusteredStateCopy {
   }
 };
 
+struct SumOfCounts : Accumulation, duckdb::ClusteredStateCopy {
+  template <typename Result, typename State>
+  static void Finalize(State& count, Result& result, duckdb::AggregateFinalizeData& /*row*/) {
+    result = count.rows;
+  }
+};
+
 // A sample loses one degree of freedom.
 template <int kLost>
 struct Variance : Accumulation, duckdb::ClusteredStateCopy {
@@ -239,12 +253,15 @@ std::vector<duckdb::AggregateFunction> TotalFunctions() {
   using duckdb::LogicalType;
   auto distinct = Named<HashSample, int64_t, int64_t, DistinctHashes>(
       kDistinctHashesFunction, LogicalType::BIGINT, LogicalType::BIGINT);
-  // Of no values it gives 0, not NULL.
+  auto counts = Named<Count, int64_t, int64_t, SumOfCounts>(
+      kSumOfCountsFunction, LogicalType::BIGINT, LogicalType::BIGINT);
+  // Of no values they give 0, not NULL.
   distinct.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
+  counts.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   std::vector<duckdb::AggregateFunction> all;
   AddInSteps<WideTotal, hugeint_t, WideSum>(kWideSumFunction, LogicalType::HUGEINT, all);
   all.front().SetStateClusterUpdateCallback(AddToWideSums);
-  all.insert(all.end(), {distinct, WindowSetFunction()});
+  all.insert(all.end(), {distinct, counts, WindowSetFunction()});
   const LogicalType real = LogicalType::DOUBLE;
   AddInSteps<Spread, double, Variance<0>>(kPopulationVarianceFunction, real, all);
   AddInSteps<Spread, double, Variance<1>>(kSampleVarianceFunction, real, all);

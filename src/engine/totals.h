@@ -20,7 +20,10 @@ inline constexpr const char* kSampleSquaresFunction = "skep_var_samp_of_squares"
 // off by about 13%, and not exact even for a few values.
 inline constexpr const char* kDistinctHashesFunction = "skep_distinct_hashes";
 
-// All but the last also come with the endings of plan/partial_totals.h.
+// A BIGINT, and 0 of no values.
+inline constexpr const char* kSumOfCountsFunction = "skep_sum_of_counts";
+
+// All but the last two also come with the endings of plan/partial_totals.h.
 std::vector<duckdb::AggregateFunction> TotalFunctions();
 
 }  // namespace skep

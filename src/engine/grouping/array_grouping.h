@@ -12,7 +12,7 @@ class ArrayGrouping final : public duckdb::PhysicalOperator {
  public:
   using Expressions = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;
 
-  // The totals have no DISTINCT, filter or order, and can be combined.
+  // For a grouping that IsPlain.
   ArrayGrouping(duckdb::PhysicalPlan& plan, duckdb::vector<duckdb::LogicalType> types,
                 KeySlots slots, Expressions keys, Expressions totals, idx_t expected_rows);
 

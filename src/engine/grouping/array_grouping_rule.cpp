@@ -68,15 +68,6 @@ class LogicalArrayGrouping final : public duckdb::LogicalExtensionOperator {
   KeySlots slots_;
 };
 
-bool IsPlain(const LogicalAggregate& grouping) {
-  return grouping.grouping_sets.size() <= 1 && grouping.grouping_functions.empty() &&
-         std::ranges::all_of(grouping.expressions, [](const auto& expression) {
-           const auto& total = expression->template Cast<BoundAggregateExpression>();
-           return !total.IsDistinct() && !total.GetFilter() && !total.GetOrderBys() &&
-                  total.Function().HasStateCombineCallback();
-         });
-}
-
 // Unlike an estimate, it does not rest on what filters and joins are thought to let through.
 double MostRows(ClientContext& context, LogicalOperator& node) {
   if (node.type == LogicalOperatorType::LOGICAL_PROJECTION ||

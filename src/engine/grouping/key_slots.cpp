@@ -1,5 +1,7 @@
 #include "engine/grouping/key_slots.h"
 
+#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+
 #include "engine/cache/packed_column.h"
 
 namespace skep {
@@ -39,6 +41,15 @@ void AddDigits(const Vector& column, idx_t count, Bits low, uint32_t radix,
 }
 
 }  // namespace
+
+bool IsPlain(const duckdb::LogicalAggregate& grouping) {
+  return grouping.grouping_sets.size() <= 1 && grouping.grouping_functions.empty() &&
+         std::ranges::all_of(grouping.expressions, [](const auto& expression) {
+           const auto& total = expression->template Cast<duckdb::BoundAggregateExpression>();
+           return !total.IsDistinct() && !total.GetFilter() && !total.GetOrderBys() &&
+                  total.Function().HasStateCombineCallback();
+         });
+}
 
 std::optional<KeySlots> KeySlots::Of(const duckdb::LogicalAggregate& grouping) {
   using duckdb::NumericStats;

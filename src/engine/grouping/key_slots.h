@@ -9,6 +9,9 @@
 
 namespace skep {
 
+// Whether it has one set of keys, and totals that can be merged, without DISTINCT, filter or order.
+bool IsPlain(const duckdb::LogicalAggregate& grouping);
+
 // Numbers every combination of keys that their bounds allow, NULLs included.
 class KeySlots {
  public:

@@ -21,6 +21,9 @@ skep_folder(rpc LIBRARIES thrift sasl2 ssl gssapi_krb5 krb5)
 skep_folder(catalog LIBRARIES sqlite3 pq pugixml)
 skep_folder(formats DUCKDB LIBRARIES orc parquet arrow deflate z zstd duckdb_snappy lz4 bz2
             lzma roaring)
+# Without this GCC copies the table of Highway's Expand to the stack for every 8 values.
+set_source_files_properties(src/formats/orc/kernels.cpp src/formats/parquet/null_bits.cpp
+                            PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
 skep_folder(tables DUCKDB)
 skep_folder(interchange DUCKDB)
 skep_folder(functions DUCKDB LIBRARIES hwy_contrib pugixml)

@@ -9,7 +9,7 @@ namespace {
 using duckdb::DictionaryVector;
 using duckdb::sel_t;
 
-constexpr idx_t kMostEntries = 20'000;  // as in DuckDB
+constexpr idx_t kMostEntries = 128'000;
 constexpr int kSlotBits = 15;
 constexpr size_t kSlots = size_t{1} << kSlotBits;
 constexpr size_t kMostValues = kSlots / 2;

@@ -47,6 +47,14 @@ Lowering::Rows Collect(const plan::Node& node, const plan::Values& values) {
   return rows;
 }
 
+bool ComparesRows(const plan::Node& node) {
+  if (const auto* grouping = std::get_if<plan::Aggregate>(&node.op)) {
+    return !grouping->keys.empty() || std::ranges::any_of(grouping->totals, &plan::Total::distinct);
+  }
+  if (const auto* sort = std::get_if<plan::Sort>(&node.op)) return !sort->keys.empty();
+  return IsAnyOf<plan::Window, plan::SetOperation>(node.op);
+}
+
 }  // namespace
 
 duckdb::unique_ptr<duckdb::SelectStatement> Lowering::Statement(const plan::Node& root) {
@@ -83,6 +91,7 @@ Lowering::Query Lowering::LowerQuery(const plan::Node& node) {
       select.select_list.push_back(make_uniq<duckdb::ColumnRefExpression>(Name(column)));
     }
   };
+  state_.compares_rows |= ComparesRows(node);
   if (const auto* operation = std::get_if<plan::SetOperation>(&node.op)) {
     return LowerSetOperation(node, *operation);
   }

@@ -24,9 +24,11 @@
 #include "engine/user_aggregate.h"
 
 // DuckDB's library exports the controls of its jemalloc, but has no header for them.
-// NOLINTNEXTLINE(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" int duckdb_je_mallctl(const char* name, void* old_value, size_t* old_size, void* value,
                                  size_t size);
+extern "C" size_t duckdb_je_opt_lg_extent_max_active_fit;
+// NOLINTEND(readability-identifier-naming)
 
 namespace skep {
 namespace {
@@ -63,6 +65,9 @@ class QueueSweeper : duckdb::BufferPool {
 // DuckDB returns freed pages to the system within a second, and the next hash table faults them in
 // again. It still returns them at once when memory is short, or a thread has become idle.
 void KeepFreedPagesLonger() {
+  // By default jemalloc cuts nothing from a freed range that is 64 times too large. The vectors of
+  // a wide table merge into such ranges, and so each query would fault in new pages.
+  duckdb_je_opt_lg_extent_max_active_fit = 20;
   ssize_t milliseconds = 10'000;
   for (const char* control : {"arenas.dirty_decay_ms", "arena.0.dirty_decay_ms"}) {
     duckdb_je_mallctl(control, nullptr, nullptr, &milliseconds, sizeof milliseconds);
@@ -83,7 +88,8 @@ struct Runtime::Instance {
 
 Runtime::Instance::Instance(Limits wanted) : limits(std::move(wanted)), spill(limits.spill_parent) {
   const std::string& spill_folder = spill.path();
-  KeepFreedPagesLonger();
+  static std::once_flag once;
+  std::call_once(once, KeepFreedPagesLonger);
   duckdb::DBConfig config;
   config.options.maximum_threads = limits.threads;
   if (limits.memory > 0) config.options.maximum_memory = limits.memory;

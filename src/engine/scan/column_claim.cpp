@@ -1,9 +1,11 @@
 #include "engine/scan/column_claim.h"
 
+#include <array>
 #include <cstring>
 #include <duckdb/storage/statistics/base_statistics.hpp>
 
 #include "engine/cache/packed_column.h"
+#include "engine/scan/row_lists.h"
 
 namespace skep {
 namespace {
@@ -35,19 +37,25 @@ template <typename Bits>
 bool ColumnClaim::AreInBounds(const duckdb::UnifiedVectorFormat& values, idx_t count) const {
   const auto low = static_cast<Bits>(low_);
   const auto span = static_cast<Bits>(static_cast<Bits>(high_) - low);
+  if constexpr (sizeof(Bits) == sizeof(uint32_t) || sizeof(Bits) == sizeof(uint64_t)) {
+    if (!values.sel->IsSet()) {
+      // What lies outside is a range too, from above the bounds round to below them.
+      std::array<uint32_t, kBatchRows> rows;
+      return span == std::numeric_limits<Bits>::max() ||
+             KeepValid(values.validity.GetData(), rows.data(),
+                       ListInRange(reinterpret_cast<const Bits*>(values.data), count,
+                                   low + span + 1, ~span - 1, rows.data())) == 0;
+    }
+  }
   const auto is_outside = [&, data = values.data](idx_t at) -> Bits {
     Bits value = 0;
     std::memcpy(&value, data + (at * sizeof value), sizeof value);
     return static_cast<Bits>(value - low) > span ? 1 : 0;
   };
   Bits outside = 0;
-  if (values.validity.CannotHaveNull() && !values.sel->IsSet()) {
-    for (idx_t row = 0; row < count; ++row) outside |= is_outside(row);
-  } else {
-    for (idx_t row = 0; row < count; ++row) {
-      const idx_t at = values.sel->get_index(row);
-      outside |= is_outside(at) & static_cast<Bits>(values.validity.RowIsValid(at));
-    }
+  for (idx_t row = 0; row < count; ++row) {
+    const idx_t at = values.sel->get_index(row);
+    outside |= is_outside(at) & static_cast<Bits>(values.validity.RowIsValid(at));
   }
   return outside == 0;
 }

@@ -308,8 +308,10 @@ duckdb::TableFunction ScanFunction() {
   };
   function.statistics = [](ClientContext& context, const FunctionData* bind_data,
                            duckdb::column_t column) -> unique_ptr<duckdb::BaseStatistics> {
-    if (duckdb::IsVirtualColumn(column)) return nullptr;
     const auto& data = bind_data->Cast<ScanData>();
+    // DuckDB asks for every column of any query, which takes long on a wide table.
+    if (!data.query.has_join && !data.query.compares_rows) return nullptr;
+    if (duckdb::IsVirtualColumn(column)) return nullptr;
     return data.query.Guard([&] {
       const idx_t rows = data.EstimateRows(context);
       auto known = data.scope().Statistics(context, column);

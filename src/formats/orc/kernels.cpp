@@ -256,7 +256,8 @@ size_t DecodeRuns64(Input& input, bool is_signed, size_t wanted, uint64_t* out) 
 }
 
 size_t FindVarintEnds(Input input, size_t wanted, uint16_t* ends) {
-  const hn::ScalableTag<uint16_t> d;
+  // Eight lanes are compressed by one shuffle, and sixteen by many.
+  const hn::CappedTag<uint16_t, 8> d;
   const hn::Rebind<uint8_t, decltype(d)> d8;
   const size_t size = std::min<size_t>(input.end - input.position, 60'000);
   auto offsets = hn::Iota(d, 1);

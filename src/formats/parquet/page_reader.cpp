@@ -120,8 +120,9 @@ PageReader::Page PageReader::ReadNextHeader() {
       return page;
     }
     if (std::ssize(bytes) == file_left) ThrowCorrupt("a page header ends outside the file");
+    // A small chunk, as those of a wide table are, is read in one call.
     FillWindow(next_header_, std::max(kLikelyHeaderBytes, 4 * std::ssize(bytes)),
-               kSmallestHeaderRead);
+               chunk_.pages.size <= kReadAhead ? kReadAhead : kSmallestHeaderRead);
   }
 }
 

@@ -50,4 +50,6 @@ def provide(dataset: tpch.Dataset, table: str, storages: Sequence[str]) -> list[
                     spark(spark_ddl(Table(copy.name, copy.columns, copy.storage, folder)))
                     source = dataset.location("orc", table)
                     spark(f"INSERT INTO {copy.name} SELECT * FROM orc.`{source}`")
+                    # The metastore outlives the session, and the files outlive the table.
+                    spark(f"DROP TABLE {copy.name}")
     return copies

@@ -67,7 +67,11 @@ def main() -> int:
         f"{share:.2f} times the limit; the goal is at most {MOST_OVER_LIMIT}",
         flush=True,
     )
-    with engines.open_duckdb(arguments, files) as duckdb:
+    with (
+        tempfile.TemporaryDirectory(dir=cache.DATA) as spill,
+        engines.open_duckdb(arguments, files) as duckdb,
+    ):
+        duckdb(f"SET memory_limit = '{2 * arguments.limit}MiB'; SET temp_directory = '{spill}'")
         problems = {
             name: answers.difference(duckdb(sql), results[name]) for name, sql in queries.items()
         }

@@ -1,9 +1,11 @@
 """Times TPC-H and TPC-DS on Skep and its peers, and checks each answer against DuckDB's."""
 
 import argparse
+import itertools
 import random
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from bench import (
     engines,
@@ -28,7 +30,11 @@ GOALS: dict[str, tuple[str, dict[str, float]]] = {
     "skep-delta": ("Delta", {"duckdb": 1.2, "delta-rs": 2, "polars": 2}),
     "cached-orc": ("ORC, cached", {"duckdb": 2}),
     "cached-delta": ("Delta, cached", {"duckdb": 2}),
+    "first-orc": ("ORC, cache empty", {}),
+    "first-delta": ("Delta, cache empty", {}),
 }
+# What the cache costs a first read.
+OWN_PAIRS = [("first-orc", "skep-orc"), ("first-delta", "skep-delta")]
 PEERS = {
     "trino": "Trino",
     "spark": "Spark",
@@ -46,6 +52,14 @@ TIMED_ONCE = {"trino", "spark", "hive", "clickhouse"}
 MOST_CLICKHOUSE_SECONDS = 5
 
 
+@contextmanager
+def emptying_cache(opened: AbstractContextManager[engines.Engine]) -> Iterator[engines.Engine]:
+    """A new size empties the cache, so each query sets one."""
+    megabytes = itertools.count(4096)
+    with opened as engine:
+        yield lambda sql: engine(f"SET skep.cache.size={next(megabytes)}m; {sql}")
+
+
 def open_skep(
     name: str, dataset: Dataset, arguments: argparse.Namespace
 ) -> AbstractContextManager[engines.Engine]:
@@ -56,7 +70,8 @@ def open_skep(
         settings.append(f"skep.cache.size={arguments.cache}")
         # A column enters the cache when a second query reads it.
         setup += map(dataset.hive_query, arguments.queries or dataset.query_numbers)
-    return engines.open_skep(arguments, setup, settings)
+    opened = engines.open_skep(arguments, setup, settings)
+    return emptying_cache(opened) if kind == "first" else opened
 
 
 def open_engine(
@@ -112,7 +127,7 @@ def run(dataset: Dataset, arguments: argparse.Namespace) -> int:
             results[name] = timing.in_new_process(measure, name, dataset, arguments, reference)
     pairs = [(skep, peer) for skep, (_work, peers) in GOALS.items() for peer in peers]
     title = f"{dataset.title} at scale factor {dataset.scale:g}"
-    timing.report(title, arguments, list(reference), results, pairs)
+    timing.report(title, arguments, list(reference), results, pairs + OWN_PAIRS)
     for skep, peer in pairs:
         if {skep, peer} <= set(results):
             ours, theirs = results[skep].seconds, results[peer].seconds

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/links.h"
 #include "catalog/table.h"
 
 namespace skep {
@@ -90,6 +91,8 @@ class Catalog {
   virtual std::vector<Table> ListDependents(const Table& table) = 0;
   // Everything whose location is `path`, is inside it or contains it.
   virtual std::vector<LocationUse> ListUses(std::string_view path) = 0;
+  // Those among the tables' own locations. Within one change, it looks at the disk only once.
+  virtual std::vector<Link> ListLinks() = 0;
 
   // Its calls can be part of Atomically.
   virtual TransactionManager& transactions() = 0;

@@ -123,6 +123,12 @@ class SessionCatalog final : public Catalog, public CommitMarks {
     return uses;
   }
 
+  std::vector<Link> ListLinks() override {
+    std::vector<Link> links = shared_->ListLinks();
+    if (has_temporary_) std::ranges::move(temporary_->ListLinks(), std::back_inserter(links));
+    return links;
+  }
+
  private:
   CommitMarks& marks() { return dynamic_cast<CommitMarks&>(*shared_); }
 

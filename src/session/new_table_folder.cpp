@@ -93,7 +93,7 @@ NewTableFolder::~NewTableFolder() {
     if (std::uncaught_exceptions() > 0 && FileSystem::For(location_).Stat(location_)) return;
     // No staging folder may outlast the note.
     for (const FileStatus& entry : ListIfPresent(location_)) {
-      if (!Staging::HomeOf(JoinPath(entry.path, "file")).empty()) return;
+      if (Staging::IsFolder(entry.path)) return;
     }
     SyncRemovalsFrom(location_);
     FileSystem::For(note_).Remove(note_);

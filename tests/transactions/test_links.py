@@ -42,3 +42,28 @@ def test_a_relative_link_is_not_moved_to_where_it_leads_nowhere(client, tmp_path
     with pytest.raises(FailedError, match="relative link"):
         client.run("CREATE DATABASE d", "ALTER TABLE t RENAME TO d.t")
     assert client.run("SELECT n FROM t") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("leads_to", "location"),
+    [("real/t", "link"), ("real", "link/t"), ("real/t/below", "link"), ("warehouse/t", "link")],
+)
+def test_a_table_behind_a_link_of_its_own_keeps_its_rows(client, tmp_path, leads_to, location):
+    (tmp_path / "real/t/below").mkdir()
+    (tmp_path / "real/t/below/rows").write_text("2\n")
+    (tmp_path / "link").symlink_to(leads_to)
+    client.run(f"CREATE EXTERNAL TABLE u (n INT) LOCATION '{tmp_path}/{location}'")
+    rows = client.run("SELECT n FROM u ORDER BY n")
+    assert (2,) in rows
+    with pytest.raises(FailedError, match=r"files of the table default\.u"):
+        client.run("INSERT OVERWRITE TABLE t VALUES (3)")
+    assert client.run("DROP TABLE t", "SELECT n FROM u ORDER BY n") == rows
+
+
+def test_a_link_to_another_folder_hinders_nothing(client, tmp_path):
+    (tmp_path / "real/t2").mkdir()
+    (tmp_path / "link").symlink_to("real/t2")
+    client.run(f"CREATE EXTERNAL TABLE u (n INT) LOCATION '{tmp_path}/link'")
+    client.run("INSERT OVERWRITE TABLE t VALUES (3)", "INSERT OVERWRITE TABLE u VALUES (4)")
+    client.run("DROP TABLE t")
+    assert not (tmp_path / "real/t").exists()

@@ -63,6 +63,15 @@ void LocationIndex::ReadPartitions(KnownTable& known) {
   }
 }
 
+const std::vector<Link>& LocationIndex::ListLinks() {
+  if (links_) return *links_;
+  if (!databases_) ReadNames();
+  if (table_count_ <= kLimit) ReadTablesNear("/");
+  std::vector<std::string> locations;
+  for (const auto& [name, known] : tables_) locations.push_back(known.table.storage.location);
+  return links_.emplace(LinksAmong(locations));
+}
+
 std::vector<LocationUse> LocationIndex::ListUses(std::string_view path, const Change& change) {
   if (!databases_) ReadNames();
   ReadTablesNear(path);

@@ -18,6 +18,8 @@ class LocationIndex {
 
   // As it will be after the change.
   std::vector<LocationUse> ListUses(std::string_view path, const Change& change);
+  // Of all tables if they are few, and otherwise of those that it has looked at.
+  const std::vector<Link>& ListLinks();
 
  private:
   using Name = std::pair<std::string, std::string>;
@@ -37,6 +39,7 @@ class LocationIndex {
   std::map<std::string, std::set<std::string>> unread_;
   size_t table_count_ = 0;
   std::map<Name, KnownTable> tables_;
+  std::optional<std::vector<Link>> links_;
 };
 
 }  // namespace skep::remote

@@ -293,6 +293,15 @@ class RemoteCatalog final : public Catalog, private ChangeScope {
     return uses;
   }
 
+  std::vector<Link> ListLinks() override {
+    std::vector<Link> links;
+    InChange([&](Change& /*change*/) {
+      if (!locations_) locations_.emplace(client_);
+      links = locations_->ListLinks();
+    });
+    return links;
+  }
+
  private:
   std::optional<hms::Database> Shown(const std::string& name) {
     std::optional<hms::Database> database;

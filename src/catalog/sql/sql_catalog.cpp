@@ -1,6 +1,7 @@
 #include "catalog/sql/sql_catalog.h"
 
 #include <algorithm>
+#include <boost/scope/scope_exit.hpp>
 #include <random>
 #include <set>
 #include <unordered_map>
@@ -98,7 +99,11 @@ class SqlCatalog final : public Catalog, public CommitMarks {
         transactions_(*backend_) {}
 
   void Atomically(const std::function<void()>& work) override {
-    backend_->Write([&](SqlConnection&) { work(); });
+    backend_->Write([&](SqlConnection&) {
+      if (open_changes_++ == 0) links_.reset();
+      const boost::scope::scope_exit closing([&] { --open_changes_; });
+      work();
+    });
   }
 
   // Every server must choose alike, whatever warehouse it was started with.
@@ -399,6 +404,15 @@ class SqlCatalog final : public Catalog, public CommitMarks {
     return Peek([&](SqlConnection& sql) { return ReadUses(sql, path); });
   }
 
+  std::vector<Link> ListLinks() override {
+    return Peek([&](SqlConnection& sql) {
+      if (links_ && open_changes_ > 0) return *links_;
+      std::vector<std::string> locations = FirstColumn(sql.Query("SELECT location FROM tables"));
+      for (std::string& location : locations) location = Absolute(location);
+      return links_.emplace(LinksAmong(locations));
+    });
+  }
+
  private:
   template <typename Query>
   std::invoke_result_t<Query, SqlConnection&> Peek(const Query& query) {
@@ -518,6 +532,9 @@ class SqlCatalog final : public Catalog, public CommitMarks {
   const std::string root_;
   const bool is_private_;
   SqlTransactions transactions_;
+  // These are for the holder of the backend.
+  int open_changes_ = 0;
+  std::optional<std::vector<Link>> links_;
 };
 
 }  // namespace

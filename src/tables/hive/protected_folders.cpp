@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "catalog/default_database.h"
@@ -87,18 +88,30 @@ void RequirePlainFiles(std::string_view location, std::span<const FileStatus> fi
 constexpr const char* kSharedFolder = "skep.folder.shared";
 constexpr const char* kOutsidePartitions = "skep.overwrite.outside";
 
-// The other paths under which the catalog may have a local folder: with its links followed, and by
-// way of the warehouse's.
-std::set<std::string> AliasesOf(const std::string& path, Catalog& catalog) {
+// The other paths under which the catalog may have a local folder or a part of it, each with the
+// part that it stands for: with the folder's links followed, and by way of the warehouse's or a
+// table's. None lies within another.
+std::map<std::string, std::string> AliasesOf(const std::string& path, Catalog& catalog) {
   const std::string real = RealPath(path);
-  std::set<std::string> aliases = {real};
+  std::vector<Link> links = catalog.ListLinks();
   const std::string warehouse =
       catalog.FindDatabase(kDefaultDatabase).value_or(Database()).location;
-  if (warehouse.starts_with('/')) {
-    const std::string top = RealPath(warehouse);
-    if (top != "/" && IsWithin(real, top)) aliases.insert(warehouse + real.substr(top.size()));
+  std::ranges::move(LinksAmong({&warehouse, 1}), std::back_inserter(links));
+  std::map<std::string, std::string> aliases = {{real, path}};
+  for (const Link& link : links) {
+    if (link.real == "/" || real == "/") continue;
+    if (IsWithin(real, link.real)) {
+      aliases.emplace(link.path + real.substr(link.real.size()), path);
+    } else if (IsWithin(link.real, real)) {
+      aliases.emplace(link.path, path + link.real.substr(real.size()));
+    }
   }
   aliases.erase(path);
+  std::erase_if(aliases, [&](const auto& alias) {
+    std::string_view above = ParentPath(alias.first);
+    while (above.size() > 1 && !aliases.contains(std::string(above))) above = ParentPath(above);
+    return above.size() > 1;
+  });
   return aliases;
 }
 
@@ -246,11 +259,12 @@ std::vector<LocationUse> UsesOf(const std::string& path, Catalog& catalog) {
     }
   }
   if (!own.empty()) return uses;
-  for (const std::string& alias : AliasesOf(path, catalog)) {
+  for (const auto& [alias, part] : AliasesOf(path, catalog)) {
     for (LocationUse& use : catalog.ListUses(alias)) {
       if (IsWithin(use.location, path) || IsWithin(path, use.location)) continue;  // it is there
-      if (IsWithin(use.location, alias)) use.location.replace(0, alias.size(), path);
-      uses.push_back(std::move(use));
+      const bool is_inside = IsWithin(use.location, alias);
+      if (is_inside) use.location.replace(0, alias.size(), part);
+      if (is_inside || part == path) uses.push_back(std::move(use));
     }
   }
   return uses;

@@ -194,9 +194,11 @@ std::string Staging::NewPath(std::string_view folder, std::string_view extension
   return fmt::format("{}/{}{}", staging, next_path_++, extension);
 }
 
+bool Staging::IsFolder(std::string_view path) { return BaseName(path).starts_with(kPrefix); }
+
 std::string_view Staging::HomeOf(std::string_view staged_path) {
   const std::string_view folder = ParentPath(staged_path);
-  return BaseName(folder).starts_with(kPrefix) ? ParentPath(folder) : std::string_view();
+  return IsFolder(folder) ? ParentPath(folder) : std::string_view();
 }
 
 void Staging::RemoveAbandoned(const std::vector<FileStatus>& entries) {
@@ -205,7 +207,7 @@ void Staging::RemoveAbandoned(const std::vector<FileStatus>& entries) {
     return std::chrono::milliseconds(entry.modified_millis) <= cutoff.time_since_epoch();
   };
   for (const FileStatus& entry : entries) {
-    if (!entry.is_directory || !BaseName(entry.path).starts_with(kPrefix)) continue;
+    if (!entry.is_directory || !IsFolder(entry.path)) continue;
     FileSystem& file_system = FileSystem::For(entry.path);
     if (!is_old(entry) && !entry.path.ends_with(MarkOfThisMachine())) continue;
     try {

@@ -73,6 +73,7 @@ class Staging {
   // Leaves everything in place, for a later process to recover.
   void Keep() { keep_ = true; }
 
+  static bool IsFolder(std::string_view path);
   // The folder in which the staging folder of a path from NewPath lies; empty for any other path.
   static std::string_view HomeOf(std::string_view staged_path);
 

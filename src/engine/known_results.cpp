@@ -10,6 +10,7 @@ using duckdb::DictionaryVector;
 using duckdb::sel_t;
 
 constexpr idx_t kMostEntries = 128'000;
+constexpr size_t kMostEntryBytes = size_t{16} << 20;
 constexpr int kSlotBits = 15;
 constexpr size_t kSlots = size_t{1} << kSlotBits;
 constexpr size_t kMostValues = kSlots / 2;
@@ -49,6 +50,7 @@ bool KnownResults::TryByEntry(const Kernel::Body& body, DataChunk& arguments, Ve
   const std::string& id = DictionaryVector::DictionaryId(values);
   const duckdb::optional_idx size = DictionaryVector::DictionarySize(values);
   if (id.empty() || !size.IsValid() || size.GetIndex() > kMostEntries) return false;
+  if (owner_ == id && known_->GetAllocationSize() > kMostEntryBytes) return false;
   if (std::exchange(owner_, "") != id) Restart(size.GetIndex(), result);
 
   const idx_t count = arguments.size();

@@ -47,9 +47,12 @@ Lowering::Rows Collect(const plan::Node& node, const plan::Values& values) {
   return rows;
 }
 
-bool ComparesRows(const plan::Node& node) {
+bool GainsByStatistics(const plan::Node& node) {
   if (const auto* grouping = std::get_if<plan::Aggregate>(&node.op)) {
-    return !grouping->keys.empty() || std::ranges::any_of(grouping->totals, &plan::Total::distinct);
+    // A column without NULLs is counted without being read.
+    return !grouping->keys.empty() || std::ranges::any_of(grouping->totals, [](const auto& total) {
+      return total.distinct || total.accumulator == Accumulator::kCount;
+    });
   }
   if (const auto* sort = std::get_if<plan::Sort>(&node.op)) return !sort->keys.empty();
   return IsAnyOf<plan::Window, plan::SetOperation>(node.op);
@@ -91,7 +94,7 @@ Lowering::Query Lowering::LowerQuery(const plan::Node& node) {
       select.select_list.push_back(make_uniq<duckdb::ColumnRefExpression>(Name(column)));
     }
   };
-  state_.compares_rows |= ComparesRows(node);
+  state_.wants_statistics |= GainsByStatistics(node);
   if (const auto* operation = std::get_if<plan::SetOperation>(&node.op)) {
     return LowerSetOperation(node, *operation);
   }

@@ -88,8 +88,9 @@ class Describer {
         return ScanTitle(metrics);
       case Operator::HASH_GROUP_BY:
       case Operator::PERFECT_HASH_GROUP_BY:
-      case Operator::EXTENSION:  // ArrayGrouping
         return "Group";
+      case Operator::EXTENSION:  // ArrayGrouping is the only one
+        return "Group in arrays";
       case Operator::UNGROUPED_AGGREGATE:
         return "Aggregate";
       case Operator::ORDER_BY:

@@ -35,7 +35,7 @@ class QueryState final : public duckdb::ClientContextState {
   int64_t read_ahead_bytes = 0;  // for each scan of remote files
   CacheUse cache;
   bool has_join = false;
-  bool compares_rows = false;  // to group or sort them
+  bool wants_statistics = false;  // even without a join
   bool has_limit = false;
   bool has_surveyed = false;
   std::vector<std::shared_ptr<SectionQueue>> head_starts;

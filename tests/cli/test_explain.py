@@ -193,3 +193,33 @@ def test_a_long_and_prunes(skep, storage):
         plan = explain(skep, f"SELECT k FROM t WHERE {terms} AND {condition}")
         assert "sections read 1," in plan
         assert "Rows: 10000," in plan
+
+
+@pytest.fixture
+def sales(skep):
+    skep.rows(
+        "-e",
+        "CREATE TABLE sales STORED AS ORC AS SELECT i AS id, i % 5000 AS shop, i % 7 AS amount"
+        f" FROM {numbers(200_000)};"
+        f"CREATE TABLE shops STORED AS ORC AS SELECT i AS id, i % 3 AS region FROM {numbers(5000)}",
+    )
+
+
+@pytest.mark.usefixtures("sales")
+def test_a_table_is_totalled_by_key_before_its_join(skep):
+    query = "SELECT region, sum(amount) FROM sales LEFT JOIN shops s ON shop = s.id GROUP BY region"
+    assert re.search(r"join.*\n +Group in arrays: rows 5000 ", explain(skep, query))
+
+
+@pytest.mark.usefixtures("sales")
+def test_distinct_with_a_limit_stops_its_scan(skep):
+    plan = explain(skep, "SELECT DISTINCT id FROM sales LIMIT 3")
+    assert int(re.search(r"rows examined (\d+)", plan)[1]) < 100_000
+
+
+@pytest.mark.usefixtures("sales")
+def test_the_branches_of_a_union_share_their_arrays(skep):
+    rows = " UNION ALL ".join(f"SELECT id FROM sales WHERE amount < {7 + n}" for n in range(80))
+    query = f"SELECT sum(n) FROM (SELECT count(*) AS n FROM ({rows}) u GROUP BY id) g"
+    limits = ["SET skep.threads=2", "SET skep.memory.limit=100m"]
+    assert "Group in arrays: rows 200000 " in explain(skep, query, *limits)

@@ -22,12 +22,29 @@ using duckdb::unique_ptr;
 constexpr uint32_t kPageSlots = GroupArray::kPageSlots;
 constexpr uint32_t kPagesPerTurn = 64;
 
+// A union or a spilled join has many more tasks than threads, so a task holds no array for long.
 struct Arrays final : duckdb::GlobalSinkState {
+  // The one that it had last, if that is idle, as its pages are likely to be met again.
+  GroupArray& Borrow(duckdb::ClientContext& context, uint32_t slots, const GroupArray* last) {
+    const std::scoped_lock lock(mutex);
+    if (idle.empty()) return all.emplace_back(context, layout, slots);
+    const auto found = std::find(idle.begin(), idle.end() - 1, last);
+    GroupArray& array = **found;
+    idle.erase(found);
+    return array;
+  }
+
+  void Return(GroupArray& array) {
+    const std::scoped_lock lock(mutex);
+    idle.push_back(&array);
+  }
+
   duckdb::TupleDataLayout layout;
   std::mutex mutex;
   // Totals may point into the memory of the thread that merged them.
   std::deque<duckdb::ArenaAllocator> merging_memory;
-  std::deque<GroupArray> of_threads;
+  std::deque<GroupArray> all;
+  std::vector<GroupArray*> idle;
 };
 
 // Some expressions, and their values for the latest rows.
@@ -56,7 +73,7 @@ struct Filling final : duckdb::LocalSinkState {
 
   Computed keys;
   Computed arguments;
-  GroupArray* array = nullptr;
+  const GroupArray* last_array = nullptr;
 };
 
 struct PageTurns final : duckdb::GlobalSourceState {
@@ -95,7 +112,7 @@ class Merging final : public duckdb::LocalSourceState {
   void AddPage(uint32_t page) {
     auto* const totals = FlatVector::GetDataMutable<data_ptr_t>(totals_) + count_;
     bool is_first = true;
-    for (const GroupArray& array : arrays_.of_threads) {
+    for (const GroupArray& array : arrays_.all) {
       const uint32_t* const groups = array.Page(page);
       if (groups == nullptr) continue;
       if (!std::exchange(is_first, false)) {
@@ -191,16 +208,15 @@ unique_ptr<duckdb::LocalSinkState> ArrayGrouping::GetLocalSinkState(
 duckdb::SinkResultType ArrayGrouping::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                                            duckdb::OperatorSinkInput& input) const {
   auto& filling = input.local_state.Cast<Filling>();
-  if (filling.array == nullptr) {
-    auto& arrays = input.global_state.Cast<Arrays>();
-    const std::scoped_lock lock(arrays.mutex);
-    filling.array = &arrays.of_threads.emplace_back(context.client, arrays.layout, slots_.count());
-  }
   filling.keys.Run(rows);
   filling.arguments.Run(rows);
   std::array<uint32_t, kBatchRows> slots;
   slots_.Find(filling.keys.values, slots.data());
-  filling.array->Add({slots.data(), rows.size()}, filling.arguments.values);
+  auto& arrays = input.global_state.Cast<Arrays>();
+  GroupArray& array = arrays.Borrow(context.client, slots_.count(), filling.last_array);
+  array.Add({slots.data(), rows.size()}, filling.arguments.values);
+  arrays.Return(array);
+  filling.last_array = &array;
   return duckdb::SinkResultType::NEED_MORE_INPUT;
 }
 

@@ -6,8 +6,8 @@
 
 namespace skep {
 
-// A GROUP BY in which each thread fills a GroupArray. The threads then share out the pages, and
-// merge them. It cannot spill.
+// A GROUP BY in which the threads fill a GroupArray each, and then share out the pages and merge
+// them. It cannot spill.
 class ArrayGrouping final : public duckdb::PhysicalOperator {
  public:
   using Expressions = duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>;

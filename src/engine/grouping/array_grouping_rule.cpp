@@ -1,5 +1,6 @@
 #include "engine/grouping/array_grouping_rule.h"
 
+#include <atomic>
 #include <duckdb/execution/operator/aggregate/aggregate_object.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
@@ -9,6 +10,7 @@
 #include <duckdb/storage/buffer_manager.hpp>
 
 #include "engine/grouping/array_grouping.h"
+#include "engine/grouping/plain_grouping.h"
 #include "engine/query_state.h"
 #include "engine/scan/scan_function.h"
 #include "engine/scan/scan_scope.h"
@@ -24,11 +26,40 @@ using duckdb::LogicalOperatorType;
 using Plan = duckdb::unique_ptr<LogicalOperator>;
 
 // With fewer, DuckDB's own array serves, and adds up each group's rows of a batch at once.
-constexpr uint32_t kLeastSlots = 2048;
+constexpr int kLeastBits = 13;
 // Clearing and merging this many slots costs as much as hashing a row.
 constexpr double kMostSlotsPerRow = 10;
-// For all the groupings of a query together.
+// For all the groupings of all running queries together, as DuckDB's operators share out the rest.
 constexpr double kMostShareOfMemory = 0.1;
+
+// One query's part of that share, which it holds until its connection closes.
+class Allowance final : public duckdb::ClientContextState {
+ public:
+  Allowance() = default;
+  Allowance(const Allowance&) = delete;
+  Allowance& operator=(const Allowance&) = delete;
+  ~Allowance() override { Granted() -= bytes_; }
+
+  static bool Grant(ClientContext& context, double bytes) {
+    const auto limit = duckdb::BufferManager::GetBufferManager(context).GetMaxMemory();
+    const auto wanted = static_cast<int64_t>(bytes);
+    if (static_cast<double>(Granted() += wanted) >
+        kMostShareOfMemory * static_cast<double>(limit)) {
+      Granted() -= wanted;
+      return false;
+    }
+    context.registered_state->GetOrCreate<Allowance>("skep_arrays")->bytes_ += wanted;
+    return true;
+  }
+
+ private:
+  static std::atomic<int64_t>& Granted() {
+    static std::atomic<int64_t> to_all = 0;
+    return to_all;
+  }
+
+  int64_t bytes_ = 0;
+};
 
 // Its expressions are the keys and then the totals, as are its columns.
 class LogicalArrayGrouping final : public duckdb::LogicalExtensionOperator {
@@ -68,7 +99,7 @@ class LogicalArrayGrouping final : public duckdb::LogicalExtensionOperator {
   KeySlots slots_;
 };
 
-// Unlike an estimate, it does not rest on what filters and joins are thought to let through.
+// It does not rest on what filters and joins are thought to let through.
 double MostRows(ClientContext& context, LogicalOperator& node) {
   if (node.type == LogicalOperatorType::LOGICAL_PROJECTION ||
       node.type == LogicalOperatorType::LOGICAL_FILTER) {
@@ -91,18 +122,23 @@ double MostBytes(ClientContext& context, LogicalAggregate& grouping, double all_
          (width * std::min(all_slots, MostRows(context, *grouping.children[0])));
 }
 
-void Rewrite(ClientContext& context, Plan& node, double& bytes_left) {
-  for (Plan& child : node->children) Rewrite(context, child, bytes_left);
+void Rewrite(ClientContext& context, Plan& node, bool is_limited) {
+  const bool limits = node->type == LogicalOperatorType::LOGICAL_LIMIT ||
+                      (is_limited && node->type == LogicalOperatorType::LOGICAL_PROJECTION);
+  for (Plan& child : node->children) Rewrite(context, child, limits);
   if (node->type != LogicalOperatorType::LOGICAL_AGGREGATE_AND_GROUP_BY) return;
   auto& grouping = node->Cast<LogicalAggregate>();
+  // DuckDB stops the scan of such a DISTINCT early.
+  if (is_limited && grouping.expressions.empty()) return;
   std::optional<KeySlots> slots = KeySlots::Of(grouping);
-  if (!slots || slots->count() < kLeastSlots || !IsPlain(grouping)) return;
+  if (!slots || slots->bits() < kLeastBits || !IsPlain(grouping)) return;
   const double all_slots = static_cast<double>(slots->count()) *
                            duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads();
   const auto rows = static_cast<double>(grouping.children[0]->EstimateCardinality(context));
-  const double bytes = MostBytes(context, grouping, all_slots);
-  if (all_slots > kMostSlotsPerRow * rows || bytes > bytes_left) return;
-  bytes_left -= bytes;
+  if (all_slots > kMostSlotsPerRow * rows ||
+      !Allowance::Grant(context, MostBytes(context, grouping, all_slots))) {
+    return;
+  }
   const idx_t expected_rows = node->EstimateCardinality(context);
   node = duckdb::make_uniq<LogicalArrayGrouping>(grouping, std::move(*slots));
   node->SetEstimatedCardinality(expected_rows);
@@ -113,9 +149,9 @@ void Rewrite(ClientContext& context, Plan& node, double& bytes_left) {
 duckdb::OptimizerExtension ArrayGroupingRule() {
   duckdb::OptimizerExtension rule;
   rule.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
-    const auto& buffers = duckdb::BufferManager::GetBufferManager(input.context);
-    double bytes = kMostShareOfMemory * static_cast<double>(buffers.GetMaxMemory());
-    QueryState::Of(input.context).Guard([&] { Rewrite(input.context, plan, bytes); });
+    QueryState::Of(input.context).Guard([&] {
+      Rewrite(input.context, plan, /*is_limited=*/false);
+    });
   };
   return rule;
 }

@@ -14,7 +14,9 @@
 #include <duckdb/planner/operator/logical_projection.hpp>
 
 #include "engine/grouping/key_slots.h"
+#include "engine/grouping/plain_grouping.h"
 #include "engine/scan/scan_function.h"
+#include "engine/scan/scan_scope.h"
 #include "engine/totals.h"
 
 namespace skep {
@@ -36,6 +38,9 @@ using Owned = duckdb::unique_ptr<Expression>;
 
 constexpr idx_t kLeastRows = 50'000;
 constexpr idx_t kLeastRowsPerKey = 6;
+// The grouping must be small, and the join's table not so much smaller that it is quick to probe.
+constexpr idx_t kMostKeys = 1'000'000;
+constexpr idx_t kMostKeysPerBuilt = 4;
 // A join that drops more rows does better to drop them in the scan.
 constexpr idx_t kMostRowsPerJoined = 2;
 
@@ -55,20 +60,27 @@ std::optional<ColumnBinding> Origin(const Expression& value, const LogicalOperat
                             : column;
 }
 
-// The bounds of a key that comes straight from a scan.
+// The bounds of a key that comes straight from a scan's files, or null. On a partition column, the
+// join does better to prune the scan.
 duckdb::unique_ptr<duckdb::BaseStatistics> ScannedKey(ClientContext& context, const Expression& key,
                                                       LogicalOperator& rows) {
-  const std::optional<ColumnBinding> column = Origin(key, rows);
+  const std::optional<ColumnBinding> binding = Origin(key, rows);
   LogicalOperator& source = BelowProjections(rows);
-  if (!column || source.type != LogicalOperatorType::LOGICAL_GET) return nullptr;
+  if (!binding || source.type != LogicalOperatorType::LOGICAL_GET) return nullptr;
   auto& scan = source.Cast<duckdb::LogicalGet>();
   if (ScopeOf(scan) == nullptr) return nullptr;
-  return scan.function.statistics(context, scan.bind_data.get(),
-                                  scan.GetColumnIndex(*column).GetPrimaryIndex());
+  const idx_t column = scan.GetColumnIndex(*binding).GetPrimaryIndex();
+  if (ScopeOf(scan)->table()->PartitionPosition(column)) return nullptr;
+  return scan.function.statistics(context, scan.bind_data.get(), column);
 }
 
 // The function that gives a total from its parts, or null.
 const char* MergerOf(const BoundAggregateExpression& total) {
+  // A ROLLUP starts from totals that give their states. Those of texts cannot be spilled.
+  if (total.StateExportMode() != duckdb::AggregateStateExportMode::NONE ||
+      !duckdb::TypeIsConstantSize(total.GetReturnType().InternalType())) {
+    return nullptr;
+  }
   const duckdb::Identifier& name = total.Function().GetName();
   if (name == "count" || name == "count_star") return kSumOfCountsFunction;
   for (const char* same : {"sum", "min", "max"}) {
@@ -127,7 +139,10 @@ class EarlyTotals {
   // A grouping of the scanned side, without totals or input. Null if it would not pay.
   duckdb::unique_ptr<LogicalAggregate> ByKey() {
     const idx_t rows = join_.children[0]->EstimateCardinality(context_);
-    if (rows < kLeastRows || rows > kMostRowsPerJoined * join_.EstimateCardinality(context_)) {
+    const bool filters_scan = join_.filter_pushdown && !join_.filter_pushdown->probe_info.empty() &&
+                              join_.filter_pushdown->build_side_has_filter;
+    if (rows < kLeastRows || filters_scan ||
+        rows > kMostRowsPerJoined * join_.EstimateCardinality(context_)) {
       return nullptr;
     }
     const Expression& key = join_.conditions[0].GetLHS();
@@ -135,8 +150,13 @@ class EarlyTotals {
                                              binder_.GenerateTableIndex(), duckdb::vector<Owned>());
     early->groups.push_back(key.Copy());
     early->group_stats.push_back(ScannedKey(context_, key, *join_.children[0]));
-    const std::optional<KeySlots> slots = KeySlots::Of(*early);
-    if (!slots || rows < kLeastRowsPerKey * slots->count()) return nullptr;
+    const std::optional<KeySlots> slots =
+        early->group_stats[0] ? KeySlots::Of(*early) : std::nullopt;
+    const idx_t built = join_.children[1]->EstimateCardinality(context_);
+    if (!slots || slots->count() >
+                      std::min({kMostKeys, rows / kLeastRowsPerKey, kMostKeysPerBuilt * built})) {
+      return nullptr;
+    }
     early->SetEstimatedCardinality(slots->count());
     return early;
   }

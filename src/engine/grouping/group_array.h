@@ -10,7 +10,7 @@
 
 namespace skep {
 
-// One thread's running totals, found by the slot of their keys and not by a hash. It takes memory
+// Running totals, found by the slot of their keys and not by a hash. It takes memory
 // only for the pages of slots, and the groups, that it meets.
 class GroupArray {
  public:

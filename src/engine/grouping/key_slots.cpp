@@ -1,6 +1,6 @@
 #include "engine/grouping/key_slots.h"
 
-#include <duckdb/planner/expression/bound_aggregate_expression.hpp>
+#include <bit>
 
 #include "engine/cache/packed_column.h"
 
@@ -42,15 +42,6 @@ void AddDigits(const Vector& column, idx_t count, Bits low, uint32_t radix,
 
 }  // namespace
 
-bool IsPlain(const duckdb::LogicalAggregate& grouping) {
-  return grouping.grouping_sets.size() <= 1 && grouping.grouping_functions.empty() &&
-         std::ranges::all_of(grouping.expressions, [](const auto& expression) {
-           const auto& total = expression->template Cast<duckdb::BoundAggregateExpression>();
-           return !total.IsDistinct() && !total.GetFilter() && !total.GetOrderBys() &&
-                  total.Function().HasStateCombineCallback();
-         });
-}
-
 std::optional<KeySlots> KeySlots::Of(const duckdb::LogicalAggregate& grouping) {
   using duckdb::NumericStats;
   if (grouping.groups.empty() || grouping.group_stats.size() != grouping.groups.size()) return {};
@@ -68,6 +59,7 @@ std::optional<KeySlots> KeySlots::Of(const duckdb::LogicalAggregate& grouping) {
     if (high < low || radix * slots.count_ > INT32_MAX) return {};
     slots.keys_.push_back({static_cast<uint64_t>(low), static_cast<uint32_t>(radix)});
     slots.count_ *= static_cast<uint32_t>(radix);
+    slots.bits_ += std::bit_width(static_cast<uint32_t>(radix));
   }
   return slots;
 }

@@ -9,16 +9,16 @@
 
 namespace skep {
 
-// Whether it has one set of keys, and totals that can be merged, without DISTINCT, filter or order.
-bool IsPlain(const duckdb::LogicalAggregate& grouping);
-
 // Numbers every combination of keys that their bounds allow, NULLs included.
 class KeySlots {
  public:
-  // Nothing unless all keys are integers with known bounds, and 32 bits can number them.
+  // Nothing unless all keys are integers, and 31 bits can number them. A key without statistics
+  // has the bounds of its type.
   static std::optional<KeySlots> Of(const duckdb::LogicalAggregate& grouping);
 
   uint32_t count() const { return count_; }
+  // As many as a slot would take if each key had whole bits.
+  int bits() const { return bits_; }
 
   void Find(const DataChunk& keys, uint32_t* slots) const;
   // Fills the first columns of `rows`, and uses up `slots`.
@@ -33,6 +33,7 @@ class KeySlots {
 
   std::vector<Key> keys_;
   uint32_t count_ = 1;
+  int bits_ = 0;
 };
 
 }  // namespace skep

@@ -1,6 +1,7 @@
 #include "engine/scan/key_sieve.h"
 
 #include <duckdb/common/types/hash.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
 
 namespace skep {
 namespace {
@@ -10,8 +11,10 @@ using duckdb::hash_t;
 // The estimate may be far too low, and sealing shrinks a filter that is too large.
 constexpr idx_t kRoomPerExpectedKey = 4;
 constexpr idx_t kLeastRoom = 250'000;
-// They take 8 bytes each, outside the memory limit, until the bitmap is made.
-constexpr size_t kMostListedKeys = 4'000'000;
+// The keys wait in lists until their bounds are known. Those and the bitmap lie outside the memory
+// limit, and each may take this part of it.
+constexpr idx_t kLimitPerBuffer = 128;
+constexpr idx_t kMostListBytes = idx_t{32} << 20;
 constexpr uint64_t kNullPart = 0xBF58'476D'1CE4'E5B9;
 
 template <typename T>
@@ -77,8 +80,10 @@ bool KeySieve::List(duckdb::ClientContext& context, std::span<const Vector> keys
   low_ = std::min(low_, low);
   high_ = std::max(high_, high);
   listed_count_ += batch.size();
-  if (keys.size() == 1 && Int128{high_} - low_ < KeyBitmap::kMostSpan &&
-      listed_count_ <= kMostListedKeys) {
+  const idx_t room =
+      duckdb::BufferManager::GetBufferManager(context).GetMaxMemory() / kLimitPerBuffer;
+  if (keys.size() == 1 && Int128{high_} - low_ < std::min<Int128>(KeyBitmap::kMostSpan, 8 * room) &&
+      listed_count_ * sizeof(int64_t) <= std::min(kMostListBytes, room)) {
     has_null_ = has_null_ || batch.size() < count;
     listed_.push_back(std::move(batch));
     return true;
@@ -110,6 +115,13 @@ void KeySieve::Seal(duckdb::ClientContext& context) {
   for (const std::vector<int64_t>& batch : std::exchange(listed_, {})) {
     for (const int64_t key : batch) bitmap.Add(key);
   }
+}
+
+void KeySieve::Release() {
+  const std::scoped_lock lock(mutex_);
+  bitmap_.reset();
+  listed_ = {};
+  hashes_ = {};
 }
 
 idx_t KeySieve::Select(duckdb::ClientContext& context, const DataChunk& columns,

@@ -24,6 +24,8 @@ class KeySieve {
   // the value in column i plus `offsets[i]`.
   idx_t Select(duckdb::ClientContext& context, const DataChunk& columns,
                std::span<const uint64_t> offsets, duckdb::SelectionVector& passed);
+  // Frees its memory, after the last Select.
+  void Release();
 
  private:
   // Returns false if they do not fit in a bitmap with the others, which are then hashed.

@@ -1,5 +1,6 @@
 #include "engine/scan/scan_function.h"
 
+#include <atomic>
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/execution/execution_context.hpp>
@@ -15,6 +16,7 @@
 
 #include "engine/query_state.h"
 #include "engine/scan/column_claim.h"
+#include "engine/scan/key_sieve.h"
 #include "engine/scan/remote_tables.h"
 #include "engine/scan/row_estimate.h"
 #include "engine/scan/scan_scope.h"
@@ -73,10 +75,12 @@ struct SharedState final : duckdb::GlobalTableFunctionState {
   std::vector<size_t> outputs;
   std::vector<OutputCheck> checks;
   size_t report_number = 0;
+  std::atomic<size_t> scanning = 0;  // threads
 };
 
 struct ThreadState final : duckdb::LocalTableFunctionState {
   std::unique_ptr<SectionScanner> scanner;
+  bool has_ended = false;
 };
 
 unique_ptr<FunctionData> Bind(ClientContext& context, duckdb::TableFunctionBindInput& input,
@@ -239,6 +243,7 @@ unique_ptr<duckdb::LocalTableFunctionState> StartThread(duckdb::ExecutionContext
                                                         duckdb::GlobalTableFunctionState* global) {
   auto& shared = global->Cast<SharedState>();
   auto state = make_uniq<ThreadState>();
+  ++shared.scanning;
   state->scanner = std::make_unique<SectionScanner>(
       context.client, *input.bind_data->Cast<ScanData>().scope().table(), *shared.queue,
       shared.tests, shared.outputs);
@@ -254,13 +259,22 @@ void Check(std::span<const OutputCheck> checks, const DataChunk& output, idx_t r
   }
 }
 
+// A join by buckets has many scans, one after another, whose sieves must not pile up.
+void EndThread(ThreadState& thread, SharedState& shared) {
+  if (std::exchange(thread.has_ended, true) || --shared.scanning > 0) return;
+  for (const RowTest& test : shared.tests) {
+    if (test.sieve) test.sieve->Release();
+  }
+}
+
 void Scan(ClientContext& /*context*/, duckdb::TableFunctionInput& input, DataChunk& output) {
-  SectionScanner& scanner = *input.local_state->Cast<ThreadState>().scanner;
-  const auto& shared = input.global_state->Cast<SharedState>();
+  auto& thread = input.local_state->Cast<ThreadState>();
+  SectionScanner& scanner = *thread.scanner;
+  auto& shared = input.global_state->Cast<SharedState>();
   input.bind_data->Cast<ScanData>().query.Guard([&] {
     const idx_t rows = scanner.Next(output);
     output.SetChildCardinality(rows);
-    if (rows == 0) return;
+    if (rows == 0) return EndThread(thread, shared);
     shared.queue->report().table->Reading(scanner.split(),
                                           [&] { Check(shared.checks, output, rows); });
   });
@@ -310,7 +324,7 @@ duckdb::TableFunction ScanFunction() {
                            duckdb::column_t column) -> unique_ptr<duckdb::BaseStatistics> {
     const auto& data = bind_data->Cast<ScanData>();
     // DuckDB asks for every column of any query, which takes long on a wide table.
-    if (!data.query.has_join && !data.query.compares_rows) return nullptr;
+    if (!data.query.has_join && !data.query.wants_statistics) return nullptr;
     if (duckdb::IsVirtualColumn(column)) return nullptr;
     return data.query.Guard([&] {
       const idx_t rows = data.EstimateRows(context);

@@ -61,10 +61,8 @@ class SkepProcess:
             elif line.startswith("FAILED:"):
                 raise QueryError(line.strip())
             elif line.endswith(" seconds)\n"):
-                rows = json.loads(
-                    f"[{','.join(lines)}]", parse_float=Decimal, object_pairs_hook=list
-                )
-                return [[value for _name, value in cells] for cells in rows]
+                rows = json.loads(f"[{','.join(lines)}]", parse_float=Decimal)
+                return [tuple(row.values()) for row in rows]
         raise QueryError("skep ended")
 
 

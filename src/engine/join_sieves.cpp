@@ -96,8 +96,7 @@ bool IsEquality(const duckdb::JoinCondition& condition) {
           condition.GetComparisonType() == ExpressionType::COMPARE_NOT_DISTINCT_FROM);
 }
 
-// DuckDB's own filter of keys is slower. Without it, it still gives the scan their bounds or a
-// list.
+// DuckDB's own filter of keys is slower. It still gives the scan their bounds, or a short list.
 void TakeOverFilter(LogicalComparisonJoin& join, const LogicalGet& scan) {
   if (!join.filter_pushdown) return;
   for (duckdb::JoinFilterPushdownFilter& filter : join.filter_pushdown->probe_info) {

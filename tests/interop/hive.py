@@ -55,6 +55,7 @@ def settings(folder: Path) -> dict[str, object]:
         "hive.cli.tez.session.async": "true",
         "java.io.tmpdir": folder,
         "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
+        "tez.counters.max": "10000",
         "tez.ignore.lib.uris": "true",
         "tez.local.mode": "true",
         "tez.local.mode.without.network": "true",

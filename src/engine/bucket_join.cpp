@@ -39,18 +39,7 @@ constexpr int32_t kMostPasses = 512;
 constexpr size_t kBytesPerEntry = 32;
 constexpr size_t kBytesPerLongValue = 24;
 
-// The scan under a side of a join that only filters and projects its rows.
-LogicalGet* ScanUnder(LogicalOperator& side) {
-  if (side.type == LogicalOperatorType::LOGICAL_PROJECTION ||
-      side.type == LogicalOperatorType::LOGICAL_FILTER) {
-    return ScanUnder(*side.children[0]);
-  }
-  const bool is_scan =
-      side.type == LogicalOperatorType::LOGICAL_GET && ScopeOf(side.Cast<LogicalGet>()) != nullptr;
-  return is_scan ? &side.Cast<LogicalGet>() : nullptr;
-}
-
-// The table's column that an expression over such a side stands for.
+// The table's column that an expression over a side with a ScanUnder it stands for.
 std::optional<size_t> ColumnOf(const duckdb::Expression& key, LogicalOperator& side) {
   if (key.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION) {
     // DuckDB packs both keys of a join into a narrower type, which keeps equal what was equal.

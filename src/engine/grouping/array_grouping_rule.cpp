@@ -6,7 +6,6 @@
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/planner/expression/bound_aggregate_expression.hpp>
 #include <duckdb/planner/operator/logical_extension_operator.hpp>
-#include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 
 #include "engine/grouping/array_grouping.h"
@@ -101,15 +100,9 @@ class LogicalArrayGrouping final : public duckdb::LogicalExtensionOperator {
 
 // It does not rest on what filters and joins are thought to let through.
 double MostRows(ClientContext& context, LogicalOperator& node) {
-  if (node.type == LogicalOperatorType::LOGICAL_PROJECTION ||
-      node.type == LogicalOperatorType::LOGICAL_FILTER) {
-    return MostRows(context, *node.children[0]);
-  }
-  ScanScope* const scope = node.type == LogicalOperatorType::LOGICAL_GET
-                               ? ScopeOf(node.Cast<duckdb::LogicalGet>())
-                               : nullptr;
-  return scope != nullptr ? static_cast<double>(scope->EstimateRows(context))
-                          : std::numeric_limits<double>::infinity();
+  const duckdb::LogicalGet* const scan = ScanUnder(node);
+  return scan != nullptr ? static_cast<double>(ScopeOf(*scan)->EstimateRows(context))
+                         : std::numeric_limits<double>::infinity();
 }
 
 double MostBytes(ClientContext& context, LogicalAggregate& grouping, double all_slots) {

@@ -287,6 +287,16 @@ ScanScope* ScopeOf(const duckdb::LogicalGet& get) {
                                                  : nullptr;
 }
 
+duckdb::LogicalGet* ScanUnder(duckdb::LogicalOperator& node) {
+  using Kind = duckdb::LogicalOperatorType;
+  if (node.type == Kind::LOGICAL_PROJECTION || node.type == Kind::LOGICAL_FILTER) {
+    return ScanUnder(*node.children[0]);
+  }
+  const bool is_scan =
+      node.type == Kind::LOGICAL_GET && ScopeOf(node.Cast<duckdb::LogicalGet>()) != nullptr;
+  return is_scan ? &node.Cast<duckdb::LogicalGet>() : nullptr;
+}
+
 void SetScope(duckdb::LogicalGet& get, std::shared_ptr<ScanScope> scope) {
   auto& data = get.bind_data->Cast<ScanData>();
   data.number = data.query.scopes.size();

@@ -4,7 +4,8 @@
 
 namespace duckdb {
 class LogicalGet;
-}
+class LogicalOperator;
+}  // namespace duckdb
 
 namespace skep {
 
@@ -22,6 +23,8 @@ inline constexpr const char* kReportDetail = "Report";
 
 // Null if the operator is not this scan.
 ScanScope* ScopeOf(const duckdb::LogicalGet& get);
+// The scan whose rows `node` only filters and projects, or null.
+duckdb::LogicalGet* ScanUnder(duckdb::LogicalOperator& node);
 void SetScope(duckdb::LogicalGet& get, std::shared_ptr<ScanScope> scope);
 // A copy of the plan has neither of these. Columns are positions in the table.
 void AddSieve(duckdb::LogicalGet& get, RowTest sieve);

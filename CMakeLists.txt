@@ -19,8 +19,8 @@ skep_folder(fs LIBRARIES aws-cpp-sdk-s3 aws-cpp-sdk-core aws-crt-cpp aws-c-commo
 skep_folder(sql TEST parser_test)
 skep_folder(rpc LIBRARIES thrift sasl2 ssl gssapi_krb5 krb5)
 skep_folder(catalog LIBRARIES sqlite3 pq pugixml)
-skep_folder(formats DUCKDB LIBRARIES orc parquet arrow deflate z zstd duckdb_snappy lz4 bz2
-            lzma roaring)
+skep_folder(formats DUCKDB LIBRARIES orc parquet arrow deflate isal z zstd duckdb_snappy lz4
+            bz2 lzma roaring)
 # Without this GCC copies the table of Highway's Expand to the stack for every 8 values.
 set_source_files_properties(src/formats/orc/kernels.cpp src/formats/parquet/null_bits.cpp
                             PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)

@@ -14,6 +14,7 @@ dependencies:
   - libarrow=25.0.0
   - libparquet=25.0.0
   - bzip2=1
+  - isa-l=2
   - libdeflate=1
   - liblzma-devel=5
   - lz4-c=1

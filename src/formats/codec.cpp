@@ -26,11 +26,6 @@ uint64_t lzoDecompress(const char* input, const char* input_end, char* output, c
 namespace skep {
 namespace {
 
-[[noreturn]] void ThrowDamaged(std::string_view codec) {
-  throw Error(ErrorCode::kCorruptFile, "A {} block is damaged or longer than its stated size",
-              codec);
-}
-
 // Setting up a codec costs as much as running it on a small block, so each thread keeps its own.
 template <auto kCreate, auto kDestroy, auto... kArguments>
 auto* OfThisThread() {
@@ -50,7 +45,7 @@ std::optional<size_t> FromDeflate(std::string_view input, std::span<char> output
   const libdeflate_result result = libdeflate_deflate_decompress(
       Inflater(), input.data(), input.size(), output.data(), output.size(), &written);
   if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
-  if (result != LIBDEFLATE_SUCCESS) ThrowDamaged("zlib");
+  if (result != LIBDEFLATE_SUCCESS) ThrowDamagedBlock("zlib");
   return written;
 }
 
@@ -63,7 +58,7 @@ size_t FromGzip(std::string_view input, std::span<char> output) {
     if (libdeflate_gzip_decompress_ex(Inflater(), input.data(), input.size(), output.data() + total,
                                       output.size() - total, &consumed,
                                       &written) != LIBDEFLATE_SUCCESS) {
-      ThrowDamaged("gzip");
+      ThrowDamagedBlock("gzip");
     }
     input.remove_prefix(consumed);
     total += written;
@@ -76,18 +71,18 @@ size_t FromSnappy(std::string_view input, std::span<char> output) {
   if (!duckdb_snappy::GetUncompressedLength(input.data(), input.size(), &size) ||
       size > output.size() ||
       !duckdb_snappy::RawUncompress(input.data(), input.size(), output.data())) {
-    ThrowDamaged("Snappy");
+    ThrowDamagedBlock("Snappy");
   }
   return size;
 }
 
 size_t FromLz4(std::string_view input, std::span<char> output) {
   constexpr size_t kMaxSize = std::numeric_limits<int>::max();
-  if (input.size() > kMaxSize) ThrowDamaged("LZ4");
+  if (input.size() > kMaxSize) ThrowDamagedBlock("LZ4");
   const int written =
       LZ4_decompress_safe(input.data(), output.data(), static_cast<int>(input.size()),
                           static_cast<int>(std::min(output.size(), kMaxSize)));
-  if (written < 0) ThrowDamaged("LZ4");
+  if (written < 0) ThrowDamagedBlock("LZ4");
   return written;
 }
 
@@ -96,7 +91,7 @@ std::optional<size_t> FromZstd(std::string_view input, std::span<char> output) {
       ZSTD_decompressDCtx(OfThisThread<ZSTD_createDCtx, ZSTD_freeDCtx>(), output.data(),
                           output.size(), input.data(), input.size());
   if (ZSTD_getErrorCode(written) == ZSTD_error_dstSize_tooSmall) return std::nullopt;
-  if (ZSTD_isError(written) != 0) ThrowDamaged("Zstandard");
+  if (ZSTD_isError(written) != 0) ThrowDamagedBlock("Zstandard");
   return written;
 }
 
@@ -105,7 +100,7 @@ size_t FromLzo(std::string_view input, std::span<char> output) {
     return orc::lzoDecompress(input.data(), input.data() + input.size(), output.data(),
                               output.data() + output.size());
   } catch (const std::runtime_error&) {
-    ThrowDamaged("LZO");
+    ThrowDamagedBlock("LZO");
   }
 }
 
@@ -114,7 +109,7 @@ size_t FromBrotli(std::string_view input, std::span<char> output) {
   const auto written = codec->Decompress(
       static_cast<int64_t>(input.size()), reinterpret_cast<const uint8_t*>(input.data()),
       static_cast<int64_t>(output.size()), reinterpret_cast<uint8_t*>(output.data()));
-  if (!written.ok()) ThrowDamaged("Brotli");
+  if (!written.ok()) ThrowDamagedBlock("Brotli");
   return *written;
 }
 
@@ -151,6 +146,11 @@ size_t Compress(Codec codec, bool is_fast, std::string_view input, std::span<cha
 
 }  // namespace
 
+void ThrowDamagedBlock(std::string_view codec) {
+  throw Error(ErrorCode::kCorruptFile, "A {} block is damaged or longer than its stated size",
+              codec);
+}
+
 void AppendCompressed(Codec codec, Effort effort, std::string_view input, std::string& output) {
   // Snappy can grow its input the most.
   const size_t room = duckdb_snappy::MaxCompressedLength(input.size()) + 64;
@@ -171,12 +171,12 @@ std::optional<size_t> DecompressIfFits(Codec codec, std::string_view input,
 size_t Decompress(Codec codec, std::string_view input, std::span<char> output) {
   switch (codec) {
     case Codec::kNone:
-      if (input.size() > output.size()) ThrowDamaged("stored");
+      if (input.size() > output.size()) ThrowDamagedBlock("stored");
       std::ranges::copy(input, output.data());
       return input.size();
     case Codec::kDeflate:
       if (const auto written = FromDeflate(input, output)) return *written;
-      ThrowDamaged("zlib");
+      ThrowDamagedBlock("zlib");
     case Codec::kGzip:
       return FromGzip(input, output);
     case Codec::kSnappy:
@@ -185,7 +185,7 @@ size_t Decompress(Codec codec, std::string_view input, std::span<char> output) {
       return FromLz4(input, output);
     case Codec::kZstd:
       if (const auto written = FromZstd(input, output)) return *written;
-      ThrowDamaged("Zstandard");
+      ThrowDamagedBlock("Zstandard");
     case Codec::kLzo:
       return FromLzo(input, output);
     case Codec::kBrotli:

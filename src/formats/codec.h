@@ -17,6 +17,8 @@ size_t Decompress(Codec codec, std::string_view input, std::span<char> output);
 // For kDeflate and kZstd, when the size is not known: nothing if `output` is too small.
 std::optional<size_t> DecompressIfFits(Codec codec, std::string_view input, std::span<char> output);
 
+[[noreturn]] void ThrowDamagedBlock(std::string_view codec);
+
 enum class Effort : uint8_t { kFast, kSmall };
 
 // For kDeflate, kSnappy, kLz4 and kZstd.

@@ -13,13 +13,16 @@ constexpr uint64_t kProbeSize = Stream::kReadAhead;
 // An uncompressed stream has no chunks of its own, and is read in pieces that fit the L2 cache.
 constexpr uint64_t kPlainChunkSize = 120 << 10;
 constexpr size_t kLeastShareOfBlock = 3;
+// A smaller chunk is not worth an inflater's state of its own.
+constexpr size_t kLeastGradualChunk = 64 << 10;
+constexpr size_t kGradualStep = 16 << 10;
 // As much as Java's reader takes in one protobuf message.
 constexpr size_t kMaxMetadataSize = size_t{1} << 30;
 
 }  // namespace
 
-Stream::Stream(const InputFile& file, Compression compression, ByteRange range)
-    : file_(file), compression_(compression), range_(range) {}
+Stream::Stream(const InputFile& file, Compression compression, ByteRange range, bool is_sparse)
+    : file_(file), compression_(compression), range_(range), is_sparse_(is_sparse) {}
 
 bool Stream::IsProbed(ByteRange range) const {
   return range.offset >= probed_.offset &&
@@ -74,9 +77,15 @@ void Stream::Load(const Chunk& chunk) {
   } else if (chunk.stored) {
     ReadRaw(chunk.body, begin);
   } else {
-    const PooledBytes raw = AllocatePooled(size);
+    PooledBytes raw = AllocatePooled(size);
     ReadRaw(chunk.body, raw.get());
-    size = Decompress(compression_.codec, {raw.get(), size}, {begin, capacity});
+    if (is_sparse_ && has_sought_ && compression_.codec == Codec::kDeflate &&
+        size >= kLeastGradualChunk) {
+      inflater_ = std::make_unique<GradualInflater>(std::move(raw), std::exchange(size, 0),
+                                                    std::span(begin, capacity));
+    } else {
+      size = Decompress(compression_.codec, {raw.get(), size}, {begin, capacity});
+    }
   }
 
   // A probe that has served the last chunk can serve another stream.
@@ -85,7 +94,7 @@ void Stream::Load(const Chunk& chunk) {
     probed_ = {};
   }
   // Each stream of a wide table would otherwise hold a whole block for a few values.
-  if (size < capacity / kLeastShareOfBlock) {
+  if (!inflater_ && size < capacity / kLeastShareOfBlock) {
     PooledBytes smaller = AllocatePooled(carried + size);
     begin = static_cast<char*>(std::memcpy(smaller.get() + carried, begin, size));
     buffer = std::move(smaller);
@@ -98,15 +107,24 @@ void Stream::Load(const Chunk& chunk) {
   end_ = begin_ + size;
 }
 
+void Stream::InflateMore() {
+  const size_t more = std::min<uint64_t>(to_skip_, compression_.block_size) + kGradualStep;
+  end_ = begin_ + inflater_->Reach((end_ - begin_) + more);
+  if (inflater_->HasEnded()) inflater_.reset();
+}
+
 void Stream::Extend() {
   do {
-    const Chunk chunk = TakeChunk();
-    if (chunk.stored && to_skip_ > 0 && to_skip_ >= chunk.body.length) {
-      to_skip_ -= chunk.body.length;
-      begin_ = position_ = end_ = nullptr;
-      continue;
+    if (!inflater_) {
+      const Chunk chunk = TakeChunk();
+      if (chunk.stored && to_skip_ > 0 && to_skip_ >= chunk.body.length) {
+        to_skip_ -= chunk.body.length;
+        begin_ = position_ = end_ = nullptr;
+        continue;
+      }
+      Load(chunk);
     }
-    Load(chunk);
+    if (inflater_) InflateMore();
     Skip(std::exchange(to_skip_, 0));
   } while (to_skip_ > 0);
 }
@@ -143,6 +161,7 @@ std::string Stream::ReadAll() {
 
 void Stream::Seek(std::span<const uint64_t> position) {
   to_skip_ = 0;
+  has_sought_ = true;
   const bool at_hand = begin_ != nullptr && (IsCompressed() ? position[0] == buffer_chunk_
                                                             : position[0] >= buffer_chunk_);
   if (at_hand) {
@@ -151,6 +170,7 @@ void Stream::Seek(std::span<const uint64_t> position) {
     return;
   }
   begin_ = position_ = end_ = nullptr;
+  inflater_.reset();
   next_chunk_ = position[0];
   if (IsCompressed()) to_skip_ = position[1];
 }

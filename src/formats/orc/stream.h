@@ -7,6 +7,7 @@
 
 #include "formats/buffer_pool.h"
 #include "formats/codec.h"
+#include "formats/gradual_inflater.h"
 #include "fs/file_system.h"
 
 namespace skep::orc_format {
@@ -44,18 +45,18 @@ class Stream final : public Seekable {
   // How far it may read past the chunk that it needs.
   static constexpr uint64_t kReadAhead = 8 << 10;
 
-  // `file` must outlive the stream.
-  Stream(const InputFile& file, Compression compression, ByteRange range);
+  // `file` must outlive the stream. `is_sparse` says that little will be read after each seek.
+  Stream(const InputFile& file, Compression compression, ByteRange range, bool is_sparse = false);
 
   // The unread bytes that are at hand, perhaps none. kBufferPadding bytes can be read past them.
   const uint8_t* data() const { return position_; }
   const uint8_t* end() const { return end_; }
   size_t available() const { return end_ - position_; }
-  bool AtEnd() const { return available() == 0 && next_chunk_ >= range_.length; }
+  bool AtEnd() const { return available() == 0 && !inflater_ && next_chunk_ >= range_.length; }
   // Keeps the bytes at hand alive.
   const PooledBytes& owner() const { return buffer_; }
 
-  // Brings in the next chunk, directly after the bytes at hand. Those may be at most kMaxCarry.
+  // Brings in the next piece, directly after the bytes at hand. Those may be at most kMaxCarry.
   void Extend();
   // `size` is at most kMaxCarry.
   void Require(size_t size) {
@@ -89,6 +90,7 @@ class Stream final : public Seekable {
   bool IsCompressed() const { return compression_.codec != Codec::kNone; }
   Chunk TakeChunk();
   void Load(const Chunk& chunk);
+  void InflateMore();
   bool IsProbed(ByteRange range) const;
   std::string_view Probed(ByteRange range) const;
   void ReadRaw(ByteRange range, char* out) const;
@@ -96,6 +98,8 @@ class Stream final : public Seekable {
   const InputFile& file_;
   Compression compression_;
   ByteRange range_;
+  bool is_sparse_;
+  bool has_sought_ = false;
 
   // Offsets from here on count from the start of the stream.
   uint64_t next_chunk_ = 0;
@@ -106,6 +110,7 @@ class Stream final : public Seekable {
   const uint8_t* begin_ = nullptr;
   const uint8_t* position_ = nullptr;
   const uint8_t* end_ = nullptr;
+  std::unique_ptr<GradualInflater> inflater_;  // while the chunk in `buffer_` is not whole
 
   // Raw bytes around the latest chunk header; one read of them serves a small stream whole.
   PooledBytes probe_;

@@ -86,7 +86,7 @@ std::optional<ByteRange> Stripe::Find(uint32_t column, StreamKind kind) const {
 }
 
 Stream Stripe::Open(uint32_t column, StreamKind kind) const {
-  return {file_, tail_.compression, Find(column, kind).value_or(ByteRange{})};
+  return {file_, tail_.compression, Find(column, kind).value_or(ByteRange{}), is_sparse_};
 }
 
 const std::vector<RowGroup>& Stripe::RowIndex(uint32_t column) {

@@ -54,6 +54,8 @@ class Stripe {
   std::optional<ByteRange> Find(uint32_t column, StreamKind kind) const;
   // A missing stream is an empty one.
   Stream Open(uint32_t column, StreamKind kind) const;
+  // For the streams that are opened from now on: few row groups will be read, far apart.
+  void ExpectSparseReads() { is_sparse_ = true; }
 
   // One entry per row group, read on first use; none if the stripe has no whole index for it.
   const std::vector<RowGroup>& RowIndex(uint32_t column);
@@ -75,6 +77,7 @@ class Stripe {
   TimeZone reader_zone_;
   std::string writer_zone_;
   std::vector<ColumnStreams> columns_;
+  bool is_sparse_ = false;
 };
 
 }  // namespace skep::orc_format

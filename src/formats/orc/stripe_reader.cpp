@@ -33,6 +33,18 @@ std::vector<bool> WantedRowGroups(Stripe& stripe, uint32_t parent,
   return wanted;
 }
 
+// Whether the wanted row groups are few, and mostly stand alone.
+bool IsSparse(const std::vector<bool>& wanted) {
+  size_t groups = 0;
+  size_t runs = 0;
+  for (size_t group = 0; group < wanted.size(); ++group) {
+    if (!wanted[group]) continue;
+    ++groups;
+    if (group == 0 || !wanted[group - 1]) ++runs;
+  }
+  return groups <= 2 * runs && 8 * groups < wanted.size();
+}
+
 class StripeReader final : public BatchReader {
  public:
   StripeReader(Stripe stripe, int64_t first_row, uint32_t parent,
@@ -43,6 +55,7 @@ class StripeReader final : public BatchReader {
         group_rows_(stripe_.tail().row_group_rows),
         parent_(parent),
         wanted_(WantedRowGroups(stripe_, parent, requests)) {
+    if (IsSparse(wanted_)) stripe_.ExpectSparseReads();
     for (const ColumnRequest& request : requests) {
       const uint32_t id = stripe_.tail().columns[parent].children[request.column];
       columns_.push_back({.id = id, .type = request.type});

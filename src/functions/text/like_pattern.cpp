@@ -49,6 +49,12 @@ LikePattern::LikePattern(std::string_view pattern) {
     }
   }
   (has_percent_ ? tail_ : head_) = std::move(segment);
+  if (!head_.empty() || !tail_.empty()) return;
+  for (const Segment& inner : middle_) {
+    for (const Piece& piece : inner) {
+      if (piece.literal.size() > inner_literal_.size()) inner_literal_ = piece.literal;
+    }
+  }
 }
 
 inline size_t LikePattern::MatchAt(const Segment& segment, std::string_view text, size_t at) {

@@ -12,6 +12,9 @@ class LikePattern {
   explicit LikePattern(std::string_view pattern);
 
   bool Matches(std::string_view text) const;
+  // The longest bytes that every match has. Empty if the pattern is tied to an end of the text,
+  // which is then quicker to look at.
+  std::string_view InnerLiteral() const { return inner_literal_; }
 
  private:
   // Some characters of any kind, then exact bytes.
@@ -31,6 +34,7 @@ class LikePattern {
   Segment head_;
   std::vector<Segment> middle_;
   Segment tail_;
+  std::string inner_literal_;
   bool has_percent_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include "functions/families.h"
 #include "functions/nested/sort_keys.h"
 #include "functions/pattern_cache.h"
+#include "functions/text/like_kernel.h"
 #include "functions/text/like_pattern.h"
 #include "types/coercion.h"
 #include "types/find_bytes.h"
@@ -22,9 +23,7 @@ constexpr size_t kNone = string_view::npos;
 Binding BindLike(const Call& call) {
   std::vector<Type> types = Match(call, {kString, kString});
   if (const auto constant = ConstantText(call, 1)) {
-    return Strict(types, kBoolean, PerRow([pattern = LikePattern(*constant)](string_view text) {
-                    return pattern.Matches(text);
-                  }));
+    return Strict(types, kBoolean, LikeKernel(*constant));
   }
   return Strict(types, kBoolean,
                 PerRow([patterns = PatternCache<LikePattern>()](string_view text,

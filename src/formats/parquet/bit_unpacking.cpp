@@ -60,6 +60,28 @@ void UnpackGroupsInLanes(const char* packed, unsigned width, size_t groups, uint
   }
 }
 
+// A vector's worth of picks mostly lie within two vectors of numbers.
+void PickInLanes(const uint32_t* numbers, const Picks& picks, uint32_t* out) {
+  const hn::CappedTag<uint32_t, 8> lanes;
+  const size_t step = hn::Lanes(lanes);
+  const auto [offsets, count, base] = picks;
+  size_t i = 0;
+  for (; i + step <= count; i += step) {
+    const uint32_t first = offsets[i];
+    if (offsets[i + step - 1] - first >= 2 * step) {
+      for (size_t j = i; j < i + step; ++j) out[j] = numbers[offsets[j] - base];
+      continue;
+    }
+    const uint32_t* const near = numbers + (first - base);
+    const auto places = hn::Sub(hn::LoadU(lanes, offsets + i), hn::Set(lanes, first));
+    hn::StoreU(
+        hn::TwoTablesLookupLanes(lanes, hn::LoadU(lanes, near), hn::LoadU(lanes, near + step),
+                                 hn::IndicesFromVec(lanes, places)),
+        lanes, out + i);
+  }
+  for (; i < count; ++i) out[i] = numbers[offsets[i] - base];
+}
+
 uint32_t GreatestInLanes(const uint32_t* numbers, size_t count) {
   const hn::ScalableTag<uint32_t> lanes;
   const size_t step = hn::Lanes(lanes);
@@ -77,10 +99,15 @@ HWY_AFTER_NAMESPACE();
 namespace skep::parquet_format {
 
 HWY_EXPORT(UnpackGroupsInLanes);
+HWY_EXPORT(PickInLanes);
 HWY_EXPORT(GreatestInLanes);
 
 void UnpackGroups(const char* packed, unsigned width, size_t groups, uint32_t* out) {
   HWY_DYNAMIC_DISPATCH(UnpackGroupsInLanes)(packed, width, groups, out);
+}
+
+void PickNumbers(const uint32_t* numbers, const Picks& picks, uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(PickInLanes)(numbers, picks, out);
 }
 
 uint32_t Greatest(const uint32_t* numbers, size_t count) {

@@ -32,6 +32,9 @@ inline void UnpackGroups(const char* packed, unsigned width, size_t groups, uint
   }
 }
 
+// Stores the picked ones of `numbers`, after whose span 16 more can be read. Most are picked.
+void PickNumbers(const uint32_t* numbers, const Picks& picks, uint32_t* out);
+
 // The greatest of the numbers, or 0 if there are none.
 uint32_t Greatest(const uint32_t* numbers, size_t count);
 

@@ -5,6 +5,7 @@
 #include <parquet/statistics.h>
 
 #include <array>
+#include <mutex>
 
 #include "formats/parquet/compact_reader.h"
 #include "formats/parquet/depth_limit.h"
@@ -17,6 +18,7 @@ constexpr int64_t kMagicBytes = 4;
 constexpr int64_t kTrailerBytes = 4 + kMagicBytes;
 constexpr int64_t kLikelyFooterBytes = 32 << 10;
 constexpr int64_t kMaxRowGroupRows = int64_t{1} << 40;
+constexpr size_t kLargestKeptOutline = 256 << 10;
 constexpr const char* kFooter = "the footer";
 
 // Indexed by the numbers that the format gives them.
@@ -68,13 +70,30 @@ void CheckSchemaDepth(std::string_view outline) {
       [&](uint64_t id, WireType type) { return id == 2 && reader.Structs(type, read_node); });
 }
 
+struct Outline {
+  std::string message;
+  std::shared_ptr<const parquet::FileMetaData> parsed;
+};
+
+// The process keeps the outline that it parsed last, as the next file is likely to have it too.
+std::shared_ptr<const Outline> LatestOrParsed(std::string message) {
+  static std::mutex mutex;
+  static auto& latest = *new std::shared_ptr<const Outline>;  // outlives the threads at exit
+  if (const std::scoped_lock lock(mutex); latest && latest->message == message) return latest;
+  CheckSchemaDepth(message);
+  auto length = static_cast<uint32_t>(message.size());
+  auto parsed = ReadWithLibrary(kFooter, [&] {
+    return parquet::FileMetaData::Make(message.data(), &length, PropertiesForParsing(length));
+  });
+  auto outline = std::make_shared<const Outline>(std::move(message), std::move(parsed));
+  const std::scoped_lock lock(mutex);
+  if (length <= kLargestKeptOutline) latest = outline;
+  return outline;
+}
+
 // The files of a table mostly have one outline, and parsing it is most of the work of opening a
-// small one. It is shared only for as long as some file has it.
+// small or a wide one. So it is shared for as long as some file has it.
 std::shared_ptr<const parquet::FileMetaData> ParseOutline(std::string message) {
-  struct Outline {
-    std::string message;
-    std::shared_ptr<const parquet::FileMetaData> parsed;
-  };
   constexpr size_t kRemembered = 16;
   thread_local std::array<std::weak_ptr<const Outline>, kRemembered> recent;
   thread_local size_t count = 0;
@@ -83,12 +102,7 @@ std::shared_ptr<const parquet::FileMetaData> ParseOutline(std::string message) {
     const std::shared_ptr<const Outline> outline = known.lock();
     if (outline && outline->message == message) return {outline, outline->parsed.get()};
   }
-  CheckSchemaDepth(message);
-  auto length = static_cast<uint32_t>(message.size());
-  auto parsed = ReadWithLibrary(kFooter, [&] {
-    return parquet::FileMetaData::Make(message.data(), &length, PropertiesForParsing(length));
-  });
-  const auto outline = std::make_shared<const Outline>(std::move(message), std::move(parsed));
+  const std::shared_ptr<const Outline> outline = LatestOrParsed(std::move(message));
   recent[count++ % kRemembered] = outline;
   return {outline, outline->parsed.get()};
 }

@@ -140,6 +140,7 @@ void HybridDecoder::Read(const Picks& picks, uint32_t* out) {
   if (const size_t span = picks.Span();
       span <= kDenseShare * picks.count && span + kSlack <= all.size()) {
     ReadAll(span, all.data());
+    if (2 * span <= 3 * picks.count) return PickNumbers(all.data(), picks, out);
     picks.ForEach([&](size_t i, size_t position) { out[i] = all[position]; });
     return;
   }

@@ -105,8 +105,9 @@ def files(count: int) -> Shape:
 
 def columns(count: int) -> Shape:
     types = {f"c{number}": WIDE_TYPES[number % len(WIDE_TYPES)] for number in range(1, count)}
+    # At any width, the columns have from 1,000 to 3,000 different values.
     expressions = [
-        f"CAST(pmod(id * {number * 2 + 7919}, {1000 + number}) AS {kind}) AS {name}"
+        f"CAST(pmod(id * {number * 2 + 7919}, {1000 + 2000 * number // count}) AS {kind}) AS {name}"
         for number, (name, kind) in enumerate(types.items())
     ]
     folder = _written_by_spark(f"columns-{count}", WIDE_ROWS, 2, ["id", *expressions])

@@ -39,24 +39,6 @@ constexpr int32_t kMostPasses = 512;
 constexpr size_t kBytesPerEntry = 32;
 constexpr size_t kBytesPerLongValue = 24;
 
-// The table's column that an expression over a side with a ScanUnder it stands for.
-std::optional<size_t> ColumnOf(const duckdb::Expression& key, LogicalOperator& side) {
-  if (key.GetExpressionClass() == ExpressionClass::BOUND_FUNCTION) {
-    // DuckDB packs both keys of a join into a narrower type, which keeps equal what was equal.
-    const auto& call = key.Cast<duckdb::BoundFunctionExpression>();
-    if (!call.Function().GetName().GetIdentifierName().starts_with("__internal_compress"))
-      return {};
-    return ColumnOf(*call.GetChildren()[0], side);
-  }
-  if (key.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return std::nullopt;
-  const duckdb::ColumnBinding binding = key.Cast<duckdb::BoundColumnRefExpression>().Binding();
-  if (side.type == LogicalOperatorType::LOGICAL_FILTER) return ColumnOf(key, *side.children[0]);
-  if (side.type == LogicalOperatorType::LOGICAL_PROJECTION) {
-    return ColumnOf(*side.expressions.at(binding.column_index), *side.children[0]);
-  }
-  return side.Cast<LogicalGet>().GetColumnIndex(binding).GetPrimaryIndex();
-}
-
 // What the names of all the scan's files claim, with a count that divides each partition's.
 std::optional<Bucketing> CommonBucketing(ClientContext& context, const LogicalGet& scan) {
   std::optional<Bucketing> common;
@@ -78,8 +60,8 @@ bool JoinsOnBuckets(LogicalComparisonJoin& join, const Bucketing& left, const Bu
     if (std::ranges::none_of(join.conditions, [&](const duckdb::JoinCondition& condition) {
           return condition.IsComparison() &&
                  condition.GetComparisonType() == duckdb::ExpressionType::COMPARE_EQUAL &&
-                 ColumnOf(condition.GetLHS(), *join.children[0]) == left.columns[i] &&
-                 ColumnOf(condition.GetRHS(), *join.children[1]) == right.columns[i];
+                 ScannedColumn(condition.GetLHS(), *join.children[0]) == left.columns[i] &&
+                 ScannedColumn(condition.GetRHS(), *join.children[1]) == right.columns[i];
         })) {
       return false;
     }

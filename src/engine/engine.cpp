@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "engine/constant_rows.h"
 #include "engine/execution.h"
 #include "engine/writer_pool.h"
 #include "tables/hive/write_memory.h"
@@ -8,19 +9,25 @@
 namespace skep {
 namespace {
 
-// The one row of a plan that has nothing to compute, such as SELECT 1, needs no DuckDB.
-std::optional<std::vector<std::vector<Value>>> ConstantRow(const plan::Node& node) {
-  const auto* project = std::get_if<plan::Project>(&node.op);
-  if (project == nullptr || !node.inputs[0]->columns.empty() ||
-      !std::holds_alternative<plan::Values>(node.inputs[0]->op)) {
-    return std::nullopt;
+// The plan, with the totals that a scan can work out itself in place of their aggregate. Below more
+// than a SELECT list, some of them might not be needed. `measures` gets that scan's, if not null.
+plan::Node WithKnownTotals(Runtime& runtime, const Settings& settings, plan::Node plan,
+                           std::vector<std::string>* measures = nullptr) {
+  if (!std::holds_alternative<plan::Project>(plan.op)) return plan;
+  const plan::Node& aggregate = *plan.inputs[0];
+  const std::optional<TotalShapes> shapes = TotalShapes::Of(aggregate);
+  if (!shapes) return plan;
+  if (auto totals = Execution(runtime, settings).TotalInScan(aggregate, *shapes, measures)) {
+    plan.inputs[0] = OneRow(aggregate.columns, std::move(*totals));
   }
-  std::vector<std::vector<Value>> columns;
-  for (const plan::ExpressionPtr& expression : project->expressions) {
-    if (!expression->IsConstant()) return std::nullopt;
-    columns.push_back({expression->value});
-  }
-  return columns;
+  return plan;
+}
+
+std::vector<std::string> Measure(Runtime& runtime, const Settings& settings,
+                                 const plan::Node& plan) {
+  std::vector<std::string> lines;
+  const bool is_totalled = WithKnownTotals(runtime, settings, plan, &lines).inputs != plan.inputs;
+  return is_totalled ? lines : Execution(runtime, settings).Measure(plan);
 }
 
 }  // namespace
@@ -28,7 +35,8 @@ std::optional<std::vector<std::vector<Value>>> ConstantRow(const plan::Node& nod
 Engine::Engine() : runtime_(std::make_unique<Runtime>()) {}
 Engine::~Engine() = default;
 
-void Engine::Read(const plan::Node& plan, const Settings& settings, const RowHandler& handler) {
+void Engine::Read(const plan::Node& whole, const Settings& settings, const RowHandler& handler) {
+  const plan::Node plan = WithKnownTotals(*runtime_, settings, whole);
   if (const auto row = ConstantRow(plan)) {
     handler(*row);
     return;
@@ -42,7 +50,8 @@ void Engine::Read(const plan::Node& plan, const Settings& settings, const RowHan
   });
 }
 
-void Engine::ReadVectors(const plan::Node& plan, const Settings& settings, ChunkWriter& writer) {
+void Engine::ReadVectors(const plan::Node& whole, const Settings& settings, ChunkWriter& writer) {
+  const plan::Node plan = WithKnownTotals(*runtime_, settings, whole);
   const auto row = ConstantRow(plan);
   if (!row) return Execution(*runtime_, settings).Run(plan, writer);
   std::vector<Type> types;
@@ -65,7 +74,7 @@ int64_t Engine::Write(const plan::Node& plan, const Settings& settings,
 std::vector<std::string> Engine::Explain(const plan::Node& plan, const Settings& settings,
                                          bool analyze) {
   std::vector<std::string> lines =
-      analyze ? Execution(*runtime_, settings).Measure(plan) : plan::Describe(plan);
+      analyze ? Measure(*runtime_, settings, plan) : plan::Describe(plan);
   if (settings.GetBool("skep.explain.operators", false)) {
     const std::string drawing = Execution(*runtime_, settings).Draw(plan, analyze);
     for (const std::string_view line : SplitAt(drawing, '\n')) lines.emplace_back(line);

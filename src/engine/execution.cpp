@@ -18,6 +18,7 @@
 #include "engine/scan/scan_scope.h"
 #include "engine/script_copies.h"
 #include "engine/serial_input.h"
+#include "engine/totalling/scan_totals.h"
 #include "functions/user/user_code.h"
 
 namespace skep {
@@ -49,6 +50,11 @@ int64_t ReadAheadBytes(const Settings& settings) {
                   MemoryLimit(settings).value_or(INT64_MAX) / 16);
 }
 
+plan::NodePtr Totalling(plan::NodePtr rows, plan::Total total, Type type) {
+  return plan::MakeNode(plan::Aggregate{.totals = {std::move(total)}}, {std::move(rows)},
+                        {{std::numeric_limits<plan::ColumnId>::max(), std::move(type)}});
+}
+
 // The plan's rows as arguments of the sink, under an aggregate that makes DuckDB compute them all.
 plan::NodePtr Draining(const plan::Node& rows, std::shared_ptr<const Kernel> sink) {
   plan::Expression write{.kind = plan::ExpressionKind::kCall,
@@ -58,11 +64,9 @@ plan::NodePtr Draining(const plan::Node& rows, std::shared_ptr<const Kernel> sin
                          .deterministic = false,
                          .may_fail = true};
   for (const plan::Column& column : rows.columns) write.children.push_back(plan::Reference(column));
-  plan::Aggregate drain;
-  drain.totals.push_back(
-      {Accumulator::kMax, {std::make_shared<plan::Expression>(std::move(write))}});
-  return plan::MakeNode(std::move(drain), {std::make_shared<plan::Node>(rows)},
-                        {{std::numeric_limits<plan::ColumnId>::max(), TypeKind::kBoolean}});
+  return Totalling(std::make_shared<plan::Node>(rows),
+                   {Accumulator::kMax, {std::make_shared<plan::Expression>(std::move(write))}},
+                   TypeKind::kBoolean);
 }
 
 }  // namespace
@@ -156,7 +160,25 @@ void Execution::Feed(const plan::Node& plan, const KernelPtr& sink, bool in_orde
   Run(plan, [&](DataChunk& chunk) { take(chunk, ignored); });
 }
 
-std::vector<std::string> Execution::Measure(const plan::Node& plan) {
+std::optional<Row> Execution::TotalInScan(const plan::Node& aggregate, const TotalShapes& shapes,
+                                          std::vector<std::string>* measures) {
+  const auto totals =
+      std::make_shared<ScanTotals>(*connection_->context, *Lower(*shapes.aggregate), shapes);
+  state_.taker = totals;
+  // That was for the shapes, and statistics could only serve the count.
+  state_.wants_statistics = false;
+  const plan::NodePtr count = Totalling(aggregate.inputs[0], {}, TypeKind::kBigInt);
+  std::optional<int64_t> rows;
+  const auto note = [&](DataChunk& chunk) { rows = chunk.GetValue(0, 0).GetValue<int64_t>(); };
+  if (measures != nullptr) {
+    *measures = Measure(*count, note);
+  } else {
+    Run(*count, note);
+  }
+  return rows ? std::optional(totals->Results(aggregate.columns.size(), *rows)) : std::nullopt;
+}
+
+std::vector<std::string> Execution::Measure(const plan::Node& plan, const ChunkHandler& handler) {
   duckdb::ClientContext& context = *connection_->context;
   duckdb::ClientConfig& config = duckdb::ClientConfig::GetConfig(context);
   config.enable_profiler = true;
@@ -164,7 +186,10 @@ std::vector<std::string> Execution::Measure(const plan::Node& plan) {
   config.profiling_coverage = duckdb::ProfilingCoverage::ALL;
   const auto start = std::chrono::steady_clock::now();
   idx_t rows = 0;
-  Run(plan, [&](DataChunk& chunk) { rows += chunk.size(); });
+  Run(plan, [&](DataChunk& chunk) {
+    rows += chunk.size();
+    if (handler) handler(chunk);
+  });
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   std::vector<std::string> lines;
   duckdb::QueryProfiler::Get(context).GetRootUnderLock([&](auto root) {

@@ -5,6 +5,7 @@
 
 #include "engine/query_state.h"
 #include "engine/runtime.h"
+#include "engine/totalling/total_shapes.h"
 #include "plan/node.h"
 #include "vector/chunk_writer.h"
 #include "vector/kernel.h"
@@ -30,8 +31,13 @@ class Execution {
   // DuckDB's drawing of the operators that it chose; with `analyze`, of a run, with rows and times.
   std::string Draw(const plan::Node& plan, bool analyze);
 
+  // The one row of an aggregate whose totals have these shapes. Nothing, and no row is read, if the
+  // scan cannot apply all of its condition. `measures` gets what Measure gives, unless it is null.
+  std::optional<Row> TotalInScan(const plan::Node& aggregate, const TotalShapes& shapes,
+                                 std::vector<std::string>* measures);
+
   // Runs the plan for the lines of EXPLAIN ANALYZE.
-  std::vector<std::string> Measure(const plan::Node& plan);
+  std::vector<std::string> Measure(const plan::Node& plan, const ChunkHandler& handler = nullptr);
   // Takes memory out of what the query may use, for as long as this lives.
   void SetAside(int64_t bytes);
 

@@ -1,4 +1,4 @@
-#include "engine/inserted_filter.h"
+#include "engine/inserted_call.h"
 
 #include <duckdb/execution/expression_executor_state.hpp>
 #include <duckdb/planner/expression/bound_function_expression.hpp>
@@ -8,49 +8,56 @@ namespace skep {
 namespace {
 
 using duckdb::make_uniq;
-using Start = std::function<RowVerdicts(duckdb::ClientContext&)>;
 
-struct FilterData final : duckdb::FunctionData {
-  explicit FilterData(Start start) : start(std::move(start)) {}
+struct CallData final : duckdb::FunctionData {
+  explicit CallData(StartBody start) : start(std::move(start)) {}
 
-  duckdb::unique_ptr<FunctionData> Copy() const override { return make_uniq<FilterData>(start); }
+  duckdb::unique_ptr<FunctionData> Copy() const override { return make_uniq<CallData>(start); }
   bool Equals(const FunctionData& other) const override { return this == &other; }
 
-  Start start;
+  StartBody start;
 };
 
-struct FilterState final : duckdb::FunctionLocalState {
-  RowVerdicts verdicts;
+struct CallState final : duckdb::FunctionLocalState {
+  Kernel::Body body;
 };
 
 duckdb::unique_ptr<duckdb::FunctionLocalState> StartThread(
     duckdb::ExpressionState& expression, const duckdb::BoundFunctionExpression& /*call*/,
     duckdb::FunctionData* data) {
-  auto state = make_uniq<FilterState>();
-  state->verdicts = data->Cast<FilterData>().start(expression.GetContext());
+  auto state = make_uniq<CallState>();
+  state->body = data->Cast<CallData>().start(expression.GetContext());
   return state;
 }
 
-void Run(DataChunk& arguments, duckdb::ExpressionState& expression, Vector& keeps) {
+void Run(DataChunk& arguments, duckdb::ExpressionState& expression, Vector& result) {
   duckdb::ExecuteFunctionState::GetFunctionState(expression)
-      ->Cast<FilterState>()
-      .verdicts(arguments, keeps);
+      ->Cast<CallState>()
+      .body(arguments, result);
 }
 
 }  // namespace
 
-void InsertFilter(duckdb::unique_ptr<duckdb::LogicalOperator>& rows,
-                  duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments, Start start) {
+duckdb::unique_ptr<duckdb::Expression> InsertedCall(
+    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments,
+    const duckdb::LogicalType& result, StartBody start) {
   duckdb::vector<duckdb::LogicalType> types;
   for (const auto& argument : arguments) types.push_back(argument->GetReturnType());
-  duckdb::ScalarFunction function("skep_filter", types, duckdb::LogicalType::BOOLEAN, Run, nullptr,
-                                  nullptr, StartThread);
+  duckdb::ScalarFunction function("skep_inserted", types, result, Run, nullptr, nullptr,
+                                  StartThread);
   function.SetVolatile();
   function.SetFallible();
   function.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
-  auto filter = make_uniq<duckdb::LogicalFilter>(make_uniq<duckdb::BoundFunctionExpression>(
-      duckdb::BoundScalarFunction(function), std::move(arguments),
-      make_uniq<FilterData>(std::move(start))));
+  return make_uniq<duckdb::BoundFunctionExpression>(duckdb::BoundScalarFunction(function),
+                                                    std::move(arguments),
+                                                    make_uniq<CallData>(std::move(start)));
+}
+
+void InsertFilter(duckdb::unique_ptr<duckdb::LogicalOperator>& rows,
+                  duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments,
+                  StartBody start) {
+  auto filter = make_uniq<duckdb::LogicalFilter>(
+      InsertedCall(std::move(arguments), duckdb::LogicalType::BOOLEAN, std::move(start)));
   if (rows->has_estimated_cardinality) filter->SetEstimatedCardinality(rows->estimated_cardinality);
   filter->children.push_back(std::move(rows));
   rows = std::move(filter);

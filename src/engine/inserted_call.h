@@ -3,17 +3,21 @@
 #include <duckdb/planner/logical_operator.hpp>
 #include <functional>
 
-#include "vector/physical.h"
+#include "vector/kernel.h"
 
+// For a plan that is optimized already, and can then no longer be copied. Each thread calls `start`
+// once.
 namespace skep {
 
-// Writes for each row of the arguments whether it is kept.
-using RowVerdicts = std::function<void(DataChunk& arguments, Vector& keeps)>;
+using StartBody = std::function<Kernel::Body(duckdb::ClientContext&)>;
 
-// Puts a filter over part of an optimized plan, which can then no longer be copied. Each thread
-// calls `start` once.
+duckdb::unique_ptr<duckdb::Expression> InsertedCall(
+    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments,
+    const duckdb::LogicalType& result, StartBody start);
+
+// Puts a filter over `rows`. The body writes for each row whether it is kept.
 void InsertFilter(duckdb::unique_ptr<duckdb::LogicalOperator>& rows,
                   duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> arguments,
-                  std::function<RowVerdicts(duckdb::ClientContext&)> start);
+                  StartBody start);
 
 }  // namespace skep

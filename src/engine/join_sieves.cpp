@@ -8,7 +8,7 @@
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 
-#include "engine/inserted_filter.h"
+#include "engine/inserted_call.h"
 #include "engine/scan/key_sieve.h"
 #include "engine/scan/scan_function.h"
 #include "engine/scan/scan_request.h"

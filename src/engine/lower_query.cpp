@@ -27,6 +27,7 @@ namespace {
 
 // The optimizer sees through a few rows of expressions, but binds each of them slowly.
 constexpr size_t kMostRowsAsExpressions = 16;
+constexpr size_t kMostColumnsAsExpressions = 256;
 
 Lowering::Rows Collect(const plan::Node& node, const plan::Values& values) {
   duckdb::vector<duckdb::LogicalType> types;
@@ -237,7 +238,8 @@ Lowering::TableRef Lowering::LowerValues(const plan::Node& node, const plan::Val
   const auto is_constant = [](const auto& row) {
     return std::ranges::all_of(row, &plan::Expression::IsConstant);
   };
-  if (values.rows.size() > kMostRowsAsExpressions &&
+  if ((values.rows.size() > kMostRowsAsExpressions ||
+       node.columns.size() > kMostColumnsAsExpressions) &&
       std::ranges::all_of(values.rows, is_constant)) {
     return LowerRows(node, Collect(node, values));
   }

@@ -92,7 +92,7 @@ class Describer {
       case Operator::EXTENSION:  // ArrayGrouping is the only one
         return "Group in arrays";
       case Operator::UNGROUPED_AGGREGATE:
-        return "Aggregate";
+        return state_.taker ? "Aggregate in the scan" : "Aggregate";
       case Operator::ORDER_BY:
         return "Sort";
       case Operator::TOP_N:

@@ -15,6 +15,7 @@
 namespace skep {
 
 class Aggregator;
+class ColumnTaker;
 class ScanScope;
 class SectionQueue;
 struct ScanReport;
@@ -34,6 +35,7 @@ class QueryState final : public duckdb::ClientContextState {
   bool joins_by_buckets = true;
   int64_t read_ahead_bytes = 0;  // for each scan of remote files
   CacheUse cache;
+  std::shared_ptr<ColumnTaker> taker;  // of the columns of its only scan
   bool has_join = false;
   bool wants_statistics = false;  // even without a join
   bool has_limit = false;

@@ -13,7 +13,7 @@
 #include <set>
 
 #include "engine/call_function.h"
-#include "engine/inserted_filter.h"
+#include "engine/inserted_call.h"
 
 namespace skep {
 namespace {

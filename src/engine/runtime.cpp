@@ -12,6 +12,7 @@
 #include "engine/claim_checks.h"
 #include "engine/grouping/array_grouping_rule.h"
 #include "engine/grouping/early_totals.h"
+#include "engine/grouping/fused_keys.h"
 #include "engine/join_sieves.h"
 #include "engine/mark_joins.h"
 #include "engine/rank_limits.h"
@@ -20,6 +21,7 @@
 #include "engine/shared_parsing.h"
 #include "engine/spill_folder.h"
 #include "engine/text_sort_keys.h"
+#include "engine/totalling/scan_totals.h"
 #include "engine/totals.h"
 #include "engine/user_aggregate.h"
 
@@ -108,9 +110,9 @@ Runtime::Instance::Instance(Limits wanted) : limits(std::move(wanted)), spill(li
   config.SetOptionByName("max_expression_depth", duckdb::Value::UBIGINT(kMostExpressionDepth));
   config.SetOptionByName("dynamic_or_filter_threshold", duckdb::Value::UBIGINT(kMostListedKeys));
   database = std::make_unique<duckdb::DuckDB>(nullptr, &config);
-  for (const auto rule :
-       {MarkJoinRule, EarlyTotalsRule, ClaimCheckRule, BucketJoinRule, SharedParsingRule,
-        JoinSieveRule, RankLimitRule, HeadStartRule, TextSortKeyRule, ArrayGroupingRule}) {
+  for (const auto rule : {MarkJoinRule, EarlyTotalsRule, ClaimCheckRule, BucketJoinRule,
+                          SharedParsingRule, JoinSieveRule, RankLimitRule, HeadStartRule,
+                          TextSortKeyRule, ArrayGroupingRule, FusedKeysRule, TakenRowsRule}) {
     duckdb::OptimizerExtension::Register(database->instance->config, rule());
   }
   duckdb::ExtensionLoader loader(*database->instance, "skep");

@@ -63,6 +63,8 @@ class BatchReader {
   // an id (CreateReusableDictionary), and filters then run once per entry. `out` must hold a
   // reference to any memory that its strings point into.
   virtual void Read(size_t request, Selection rows, duckdb::Vector& out) = 0;
+  // Whether several threads may call Read at once, for different requests.
+  virtual bool ReadsColumnsApart() const { return false; }
   // Where in the file a row of the batch begins, or the block that holds it. Columnar formats have
   // no such place.
   virtual std::optional<int64_t> ByteOffset(size_t /*row*/) const { return std::nullopt; }

@@ -128,7 +128,7 @@ def test_a_scan_of_more_than_fits_leaves_what_is_in_use(tmp_path):
         )
         age(tmp_path)
         counts = [
-            (hits(client, "SELECT sum(n) FROM hot"), hits(client, "SELECT max(v) FROM large"))
+            (hits(client, "SELECT sum(n) FROM hot"), hits(client, "SELECT sum(v) FROM large"))
             for _ in range(5)
         ]
         hot, large = counts[-1]

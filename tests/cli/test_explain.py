@@ -223,3 +223,11 @@ def test_the_branches_of_a_union_share_their_arrays(skep):
     query = f"SELECT sum(n) FROM (SELECT count(*) AS n FROM ({rows}) u GROUP BY id) g"
     limits = ["SET skep.threads=2", "SET skep.memory.limit=100m"]
     assert "Group in arrays: rows 200000 " in explain(skep, query, *limits)
+
+
+def test_text_keys_with_small_dictionaries_are_fused(skep):
+    texts = "concat('a', i % 3) AS a, concat('b', i % 5) AS b, concat('c', i % 3000) AS c"
+    skep.rows("-e", f"CREATE TABLE t STORED AS ORC AS SELECT {texts} FROM {numbers(1_100_000)}")
+    drawn = "SET skep.explain.operators=true; EXPLAIN SELECT count(*) FROM t GROUP BY"
+    assert "skep_inserted" in skep.rows("-e", f"{drawn} a, b")
+    assert "skep_inserted" not in skep.rows("-e", f"{drawn} a, c")

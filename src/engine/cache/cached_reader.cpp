@@ -133,6 +133,8 @@ class MixedReader final : public BatchReader {
     file_->Read(column.in_file, rows, out);
   }
 
+  bool ReadsColumnsApart() const override { return !file_ || file_->ReadsColumnsApart(); }
+
  private:
   Batch NextZone() {
     const auto rows = static_cast<size_t>(section_.rows.value_or(0));

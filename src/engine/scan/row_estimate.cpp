@@ -26,20 +26,29 @@ std::vector<T> Spread(const std::vector<T>& all, size_t most) {
   return some;
 }
 
+SectionQueue QueueOf(const ScanScope& scope, std::vector<ScanColumn> columns,
+                     std::vector<Split> splits) {
+  const auto report = std::make_shared<ScanReport>();
+  report->table = scope.table();
+  return {std::move(columns),
+          {.splits = std::move(splits)},
+          report,
+          /*read_ahead_bytes=*/0,
+          /*may_end_early=*/true};
+}
+
 double Measure(duckdb::ClientContext& context, ScanScope& scope, const ScanRequest& request) {
   const idx_t rows = scope.EstimateRows(context);
   const std::vector<Split>& splits = scope.Splits(context);
   const bool is_whole = rows <= kMostRowsReadWhole && splits.size() <= kMostSpots;
   const size_t spots =
       is_whole ? SIZE_MAX : std::clamp<size_t>(rows / kRowsPerSpot, kLeastSpots, kMostSpots);
-  const auto report = std::make_shared<ScanReport>();
-  report->table = scope.table();
-  SectionQueue queue(request.columns, {.splits = Spread(splits, std::max(spots, kMostSpots))},
-                     report, /*read_ahead_bytes=*/0, /*may_end_early=*/true);
+  SectionQueue queue = QueueOf(scope, request.columns, Spread(splits, std::max(spots, kMostSpots)));
   std::vector<SectionTask> sections;
   while (std::optional<SectionTask> task = queue.Take(context))
     sections.push_back(std::move(*task));
-  const auto all_sections = static_cast<double>(report->sections_skipped + std::ssize(sections));
+  const auto all_sections =
+      static_cast<double>(queue.report().sections_skipped + std::ssize(sections));
 
   SectionScanner scanner(context, *scope.table(), queue, request.tests, {});
   double covered = 1;
@@ -83,6 +92,32 @@ double PassingShare(duckdb::ClientContext& context, ScanScope& scope, bool may_r
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the query may not need those rows.
   }
   return Guess(context, scope, request);
+}
+
+bool WithSampleBatch(duckdb::ClientContext& context, ScanScope& scope,
+                     const std::set<size_t>& columns,
+                     const std::function<void(const DataChunk&)>& use) {
+  const std::vector<Split>& splits = scope.Splits(context);
+  if (AnyIsRemote(splits)) return false;
+  std::vector<ScanColumn> wanted;
+  std::vector<size_t> outputs;
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const size_t column : columns) {
+    outputs.push_back(wanted.size());
+    wanted.push_back({column});
+    types.push_back(PhysicalType(scope.table()->columns()[column].type));
+  }
+  SectionQueue queue = QueueOf(scope, std::move(wanted), Spread(splits, 1));
+  SectionScanner scanner(context, *scope.table(), queue, {}, std::move(outputs));
+  DataChunk batch;
+  batch.Initialize(context, types);
+  try {
+    if (scanner.Next(batch) == 0) return false;
+  } catch (const Error&) {
+    return false;  // the query may not need those rows
+  }
+  use(batch);
+  return true;
 }
 
 }  // namespace skep

@@ -8,6 +8,7 @@
 #include <duckdb/execution/partition_info.hpp>
 #include <duckdb/main/profiler/profiling_node.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/filter/expression_filter.hpp>
@@ -216,18 +217,21 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext& context,
   auto report = std::make_shared<ScanReport>();
   report->table = data.scope().table();
   state->report_number = data.query.AddReport(report);
-  ScanRequest request(data.scope(), input.column_indexes, input.filters.get(), data.sieves);
+  const ColumnTaker* const taker = data.query.taker.get();
+  ScanRequest request(data.scope(), input.column_indexes, input.filters.get(), data.sieves,
+                      taker != nullptr ? std::span(taker->columns()) : std::span<const size_t>());
   report->filtered_columns = FilteredColumns(*report->table, request);
   for (size_t i = 0; i < input.column_indexes.size(); ++i) state->outputs.push_back(i);
   if (!input.projection_ids.empty()) {
     state->outputs.assign(input.projection_ids.begin(), input.projection_ids.end());
   }
-  for (size_t i = 0; i < state->outputs.size(); ++i) {
+  for (size_t i = 0; taker == nullptr && i < state->outputs.size(); ++i) {
     const size_t column = request.columns[state->outputs[i]].column;
     if (data.checked_columns.contains(column)) {
       state->checks.push_back({i, report->table->columns()[column].name, data.claims.at(column)});
     }
   }
+  if (taker != nullptr) state->outputs = std::move(request.taken);
   data.query.Guard([&] {
     ScanWork work = WorkFor(context, data.scope(), request, HasJoinFilters(input));
     state->tests = std::move(request.tests);
@@ -244,9 +248,10 @@ unique_ptr<duckdb::LocalTableFunctionState> StartThread(duckdb::ExecutionContext
   auto& shared = global->Cast<SharedState>();
   auto state = make_uniq<ThreadState>();
   ++shared.scanning;
+  const auto& data = input.bind_data->Cast<ScanData>();
   state->scanner = std::make_unique<SectionScanner>(
-      context.client, *input.bind_data->Cast<ScanData>().scope().table(), *shared.queue,
-      shared.tests, shared.outputs);
+      context.client, *data.scope().table(), *shared.queue, shared.tests, shared.outputs,
+      data.query.taker ? &data.query.taker->StartThread() : nullptr);
   return state;
 }
 
@@ -295,6 +300,24 @@ duckdb::LogicalGet* ScanUnder(duckdb::LogicalOperator& node) {
   const bool is_scan =
       node.type == Kind::LOGICAL_GET && ScopeOf(node.Cast<duckdb::LogicalGet>()) != nullptr;
   return is_scan ? &node.Cast<duckdb::LogicalGet>() : nullptr;
+}
+
+std::optional<size_t> ScannedColumn(const duckdb::Expression& key, duckdb::LogicalOperator& rows) {
+  if (key.GetExpressionClass() == duckdb::ExpressionClass::BOUND_FUNCTION) {
+    // DuckDB packs both keys of a join into a narrower type, which keeps equal what was equal.
+    const auto& call = key.Cast<duckdb::BoundFunctionExpression>();
+    if (!call.Function().GetName().GetIdentifierName().starts_with("__internal_compress"))
+      return {};
+    return ScannedColumn(*call.GetChildren()[0], rows);
+  }
+  if (key.GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) return std::nullopt;
+  const duckdb::ColumnBinding binding = key.Cast<duckdb::BoundColumnRefExpression>().Binding();
+  if (rows.type == duckdb::LogicalOperatorType::LOGICAL_FILTER)
+    return ScannedColumn(key, *rows.children[0]);
+  if (rows.type == duckdb::LogicalOperatorType::LOGICAL_PROJECTION) {
+    return ScannedColumn(*rows.expressions.at(binding.column_index), *rows.children[0]);
+  }
+  return rows.Cast<duckdb::LogicalGet>().GetColumnIndex(binding).GetPrimaryIndex();
 }
 
 void SetScope(duckdb::LogicalGet& get, std::shared_ptr<ScanScope> scope) {

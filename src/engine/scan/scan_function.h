@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "vector/physical.h"
 
 namespace duckdb {
@@ -25,6 +27,8 @@ inline constexpr const char* kReportDetail = "Report";
 ScanScope* ScopeOf(const duckdb::LogicalGet& get);
 // The scan whose rows `node` only filters and projects, or null.
 duckdb::LogicalGet* ScanUnder(duckdb::LogicalOperator& node);
+// The table's column that an expression stands for, over rows that have a ScanUnder them.
+std::optional<size_t> ScannedColumn(const duckdb::Expression& key, duckdb::LogicalOperator& rows);
 void SetScope(duckdb::LogicalGet& get, std::shared_ptr<ScanScope> scope);
 // A copy of the plan has neither of these. Columns are positions in the table.
 void AddSieve(duckdb::LogicalGet& get, RowTest sieve);

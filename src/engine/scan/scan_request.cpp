@@ -113,7 +113,8 @@ class Tests {
 }  // namespace
 
 ScanRequest::ScanRequest(const ScanScope& scope, std::span<const duckdb::ColumnIndex> indexes,
-                         const duckdb::TableFilterSet* filters, std::span<const RowTest> sieves) {
+                         const duckdb::TableFilterSet* filters, std::span<const RowTest> sieves,
+                         std::span<const size_t> taken) {
   const TableSource& table = *scope.table();
   for (const duckdb::ColumnIndex& index : indexes) {
     // count(*) asks for a column that stands for none; the file's name costs as little.
@@ -121,11 +122,17 @@ ScanRequest::ScanRequest(const ScanScope& scope, std::span<const duckdb::ColumnI
                                                   : index.GetPrimaryIndex();
     columns.push_back({column, FieldUses(index, table.columns()[column].type)});
   }
+  constexpr size_t kNowhere = SIZE_MAX;
+  std::vector<size_t> places(table.columns().size(), kNowhere);
+  for (size_t i = columns.size(); i-- > 0;) places[columns[i].column] = i;
   const auto place = [&](size_t column) {
-    const size_t found = std::ranges::find(columns, column, &ScanColumn::column) - columns.begin();
-    if (found == columns.size()) columns.push_back({column});
-    return found;
+    if (places[column] == kNowhere) {
+      places[column] = columns.size();
+      columns.push_back({column});
+    }
+    return places[column];
   };
+  std::ranges::transform(taken, std::back_inserter(this->taken), place);
   const auto restrict = [&](ScanColumn& column, const Expression& condition) {
     column.predicate =
         column.predicate.And(ExtractPredicate(condition, table.columns()[column.column].type));

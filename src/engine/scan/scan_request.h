@@ -33,12 +33,14 @@ struct RowTest {
 
 // What one scan decodes and tests.
 struct ScanRequest {
-  // `filters` may be null. The columns of `sieves` are positions in the table.
+  // `filters` may be null. `taken` and the columns of `sieves` are positions in the table.
   ScanRequest(const ScanScope& scope, std::span<const duckdb::ColumnIndex> indexes,
-              const duckdb::TableFilterSet* filters, std::span<const RowTest> sieves = {});
+              const duckdb::TableFilterSet* filters, std::span<const RowTest> sieves = {},
+              std::span<const size_t> taken = {});
 
-  std::vector<ScanColumn> columns;  // those of `indexes`, and then those that are only tested
+  std::vector<ScanColumn> columns;  // those of `indexes`, and then those that are taken or tested
   std::vector<RowTest> tests;       // their columns are positions in `columns`
+  std::vector<size_t> taken;        // positions in `columns`
 };
 
 }  // namespace skep

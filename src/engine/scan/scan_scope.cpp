@@ -25,15 +25,13 @@ constexpr size_t kSampledFiles = 6;
 constexpr int64_t kAssumedBytesPerField = 8;
 // A user can claim any count.
 constexpr double kMostEstimatedRows = 1e15;
-// DuckDB makes a join of a list, which is quicker for a long one.
-constexpr size_t kMostListedValues = 12;
 
 bool HasLongList(const duckdb::Expression& condition) {
   bool found = false;
   duckdb::ExpressionIterator::VisitExpression<duckdb::BoundOperatorExpression>(
       condition, [&](const auto& operation) {
         const auto& operands = operation.GetChildren();
-        found = found || operands.size() > 1 + kMostListedValues ||
+        found = found || operands.size() > 1 + ScanScope::kMostListedValues ||
                 std::ranges::any_of(operands, [](const auto& one) { return HasLongList(*one); });
       });
   return found;

@@ -34,6 +34,8 @@ class ScanScope {
  public:
   // Its references are positions in TableSource::columns().
   using Condition = std::shared_ptr<const duckdb::Expression>;
+  // DuckDB makes a join of a list, which is quicker for a long one.
+  static constexpr size_t kMostListedValues = 12;
 
   ScanScope(std::shared_ptr<TableSource> table, std::shared_ptr<const plan::Sample> sample,
             std::vector<Condition> conditions = {});

@@ -75,6 +75,8 @@ class SectionQueue {
   const std::vector<ScanColumn>& columns() const { return columns_; }
   int64_t total_bytes() const { return total_bytes_; }
   double FractionTaken() const;
+  // How many threads are in a section. They keep it up themselves.
+  std::atomic<size_t>& readers() { return readers_; }
   // Nothing when all are taken. It may first open many files to no end, so it heeds an interrupt.
   std::optional<SectionTask> Take(duckdb::ClientContext& context);
   // In place of Take: fetches the first sections, and holds them for a later queue of the scan.
@@ -106,6 +108,7 @@ class SectionQueue {
   size_t most_files_ahead_ = 4 + (2 * ProcessorCount());
   int64_t total_bytes_ = 0;
   std::atomic<int64_t> taken_bytes_ = 0;
+  std::atomic<size_t> readers_ = 0;
 
   std::mutex mutex_;
   std::condition_variable opened_;

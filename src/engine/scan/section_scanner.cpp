@@ -1,6 +1,7 @@
 #include "engine/scan/section_scanner.h"
 
 #include <duckdb/main/client_context.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
 
 namespace skep {
 namespace {
@@ -9,16 +10,21 @@ using Kind = OpenFile::Source::Kind;
 using duckdb::FlatVector;
 
 constexpr size_t kBatchesPerReorder = 8;
+// So many columns of a batch take longer than it takes to start a thread.
+constexpr size_t kColumnsPerThread = 128;
+constexpr size_t kColumnsPerTurn = 16;
 
 }  // namespace
 
 SectionScanner::SectionScanner(duckdb::ClientContext& context, TableSource& table,
                                SectionQueue& queue, std::span<const RowTest> tests,
-                               std::vector<size_t> outputs)
+                               std::vector<size_t> outputs, ColumnTaker::Thread* taker)
     : context_(context),
+      threads_(duckdb::TaskScheduler::GetScheduler(context).NumberOfThreads()),
       table_(table),
       queue_(queue),
       outputs_(std::move(outputs)),
+      taker_(taker),
       filter_slots_(queue.columns().size()),
       last_uses_(queue.columns().size()) {
   duckdb::vector<duckdb::LogicalType> types;
@@ -60,6 +66,7 @@ idx_t SectionScanner::Next(DataChunk& output) {
       std::optional<SectionTask> task = queue_.Take(context_);
       if (!task) return 0;
       task_ = std::move(*task);
+      ++queue_.readers();
     }
     const idx_t rows = table_.Reading(*task_.file->split, [&] {
       if (!reader_) StartSection();
@@ -69,6 +76,7 @@ idx_t SectionScanner::Next(DataChunk& output) {
       table_.NoteUnparsedField(task_.ordinal, std::move(describe));
     }
     if (rows > 0) return rows;
+    --queue_.readers();
     reader_.reset();
   }
 }
@@ -88,6 +96,7 @@ void SectionScanner::StartSection() {
     }
   }
   batches_ = 0;
+  if (taker_ != nullptr) bounds_.assign(outputs_.size(), std::nullopt);
   live_rows_.Reset(file.deleted != nullptr ? file.deleted->InSection(*file.reader, task_.section)
                                            : nullptr);
   row_ids_.reset();
@@ -106,18 +115,62 @@ idx_t SectionScanner::NextInSection(DataChunk& output) {
     queue_.report().rows_decoded += static_cast<int64_t>(batch_.rows);
     const Selection rows = ApplyFilters(BeforeCut(live_rows_.In(batch_)));
     if (rows.count == 0) continue;
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      const size_t column = outputs_[i];
-      const std::optional<size_t> slot = filter_slots_[column];
-      if (slot && task_.file->sources[column].kind != Kind::kConstant) {
-        output.data[i].Reference(filtered_.data[*slot]);
-      } else {
-        Decode(column, rows, output.data[i]);
-      }
-    }
+    taker_ != nullptr ? HandOver(rows, output) : FillAll(rows, output);
     return rows.count;
   }
   return 0;
+}
+
+void SectionScanner::Fill(size_t column, Selection rows, Vector& out) {
+  const std::optional<size_t> slot = filter_slots_[column];
+  if (slot && task_.file->sources[column].kind != Kind::kConstant) {
+    out.Reference(filtered_.data[*slot]);
+  } else {
+    Decode(column, rows, out);
+  }
+}
+
+// The threads that have no section left to read share the columns of a wide one.
+void SectionScanner::FillAll(Selection rows, DataChunk& output) {
+  const size_t count = outputs_.size();
+  const auto fill = [&](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) Fill(outputs_[i], rows, output.data[i]);
+  };
+  if (count < 2 * kColumnsPerThread || !reader_->ReadsColumnsApart()) return fill(0, count);
+  ParallelFor((count + kColumnsPerTurn - 1) / kColumnsPerTurn,
+              [&](size_t turn) {
+                fill(turn * kColumnsPerTurn, std::min((turn + 1) * kColumnsPerTurn, count));
+              },
+              std::min(count / kColumnsPerThread, threads_ / queue_.readers()));
+}
+
+bool SectionScanner::IsNeeded(size_t output) {
+  if (!taker_->HeedsBounds(output)) return true;
+  const OpenFile& file = *task_.file;
+  const OpenFile::Source& source = file.sources[outputs_[output]];
+  if (!source.adapter || !source.adapter->KeepsValues()) return true;
+  std::optional<ColumnStatistics>& bounds = bounds_[output];
+  if (!bounds)
+    bounds = file.reader->Statistics(task_.section, file.requests[source.request].column);
+  return taker_->Needs(output, *bounds);
+}
+
+void SectionScanner::HandOver(Selection rows, DataChunk& output) {
+  const size_t count = outputs_.size();
+  // Threads that start at different columns can spare each other some.
+  const size_t first = task_.ordinal % threads_ * count / threads_;
+  for (size_t turn = 0; turn < count; ++turn) {
+    const size_t i = (first + turn) % count;
+    if (!IsNeeded(i)) continue;
+    const duckdb::LogicalType type = PhysicalType(TypeOf(outputs_[i]));
+    DataChunk& values = taken_[type.InternalType()];
+    if (values.ColumnCount() == 0) values.Initialize(context_, {type});
+    values.Reset();
+    Fill(outputs_[i], rows, values.data[0]);
+    taker_->Take(i, values.data[0], rows.count);
+  }
+  for (Vector& unused : output.data)
+    duckdb::ConstantVector::SetNull(unused, duckdb::count_t(rows.count));
 }
 
 Selection SectionScanner::BeforeCut(Selection rows) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
+#include "engine/scan/column_taker.h"
 #include "engine/scan/row_filter.h"
 #include "engine/scan/section_queue.h"
 #include "tables/live_rows.h"
@@ -15,8 +17,10 @@ namespace skep {
 class SectionScanner {
  public:
   // Both `tests`, which must outlive it, and `outputs` refer to positions in the queue's columns.
+  // With a `taker`, the outputs go there.
   SectionScanner(duckdb::ClientContext& context, TableSource& table, SectionQueue& queue,
-                 std::span<const RowTest> tests, std::vector<size_t> outputs);
+                 std::span<const RowTest> tests, std::vector<size_t> outputs,
+                 ColumnTaker::Thread* taker = nullptr);
 
   // Fills the leading columns of `output`, and returns its number of rows: 0 at the end.
   idx_t Next(DataChunk& output);
@@ -44,15 +48,23 @@ class SectionScanner {
   void OrderFilters();
   Selection ApplyFilters(Selection rows);
   const Type& TypeOf(size_t column) const;
+  void Fill(size_t column, Selection rows, Vector& out);
+  void FillAll(Selection rows, DataChunk& output);
+  bool IsNeeded(size_t output);
+  void HandOver(Selection rows, DataChunk& output);
   void Decode(size_t column, Selection rows, Vector& out);
   void WriteByteOffsets(Selection rows, Vector& out) const;
   void WriteRowIds(Selection rows, Vector& out);
 
   duckdb::ClientContext& context_;
+  size_t threads_;
   TableSource& table_;
   SectionQueue& queue_;
   std::vector<Filter> filters_;
   std::vector<size_t> outputs_;
+  ColumnTaker::Thread* taker_;
+  std::vector<std::optional<ColumnStatistics>> bounds_;  // of the outputs in the section, if asked
+  std::map<duckdb::PhysicalType, DataChunk> taken_;      // one vector serves all columns of a type
 
   SectionTask task_;
   std::unique_ptr<BatchReader> reader_;

@@ -87,14 +87,18 @@ class StripeReader final : public BatchReader {
     // Starting at the first selected row may spare a chunk.
     const auto first = static_cast<uint32_t>(rows[0]);
     MoveTo(column, batch_start_ + first);
+    std::array<uint32_t, kBatchRows> offsets;
     if (rows.offsets != nullptr) {
-      for (size_t i = 0; i < rows.count; ++i) offsets_[i] = rows.offsets[i] - first;
-      rows = Select(offsets_.data(), rows.count);
+      for (size_t i = 0; i < rows.count; ++i) offsets[i] = rows.offsets[i] - first;
+      rows = Select(offsets.data(), rows.count);
     }
     column.reader->Read(rows, {.vector = out, .is_whole = true});
     column.next_row += Extent(rows);
     duckdb::FlatVector::SetSize(out, rows.count);
   }
+
+  // Fields share their struct's index.
+  bool ReadsColumnsApart() const override { return parent_ == 0; }
 
  private:
   struct RequestedColumn {
@@ -129,7 +133,6 @@ class StripeReader final : public BatchReader {
   std::vector<bool> wanted_;  // per row group; empty when all are
   uint64_t batch_start_ = 0;
   uint64_t batch_end_ = 0;
-  std::array<uint32_t, kBatchRows> offsets_;
 };
 
 }  // namespace

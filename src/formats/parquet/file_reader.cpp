@@ -52,6 +52,8 @@ class ParquetBatchReader final : public BatchReader {
     }
   }
 
+  bool ReadsColumnsApart() const override { return true; }
+
  private:
   FetchedBytes held_;
   RowGroupSource source_;

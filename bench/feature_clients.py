@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from pyspark.sql import SparkSession
@@ -23,6 +24,7 @@ from bench.engines import Engine, QueryError, Rows
 from bench.spark_session import open_spark
 from bench.trino_server import open_trino
 from tests.servers import serve
+from tests.servers.ports import free_port, wait_for_port
 
 # How many rows were fetched. It is asked once the clock has stopped.
 Count = Callable[[], int]
@@ -123,6 +125,35 @@ def spark(arguments: argparse.Namespace, tables: Sequence[Table]) -> Iterator[Cl
 
 
 @contextmanager
+def spark_jdbc(arguments: argparse.Namespace, tables: Sequence[Table]) -> Iterator[Client]:
+    """Spark's Thrift server, through the same driver as Skep's."""
+    port = free_port()
+    settings = {
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.hive.thriftServer.singleSession": "true",
+        "spark.hadoop.hive.server2.thrift.bind.host": "127.0.0.1",
+        "spark.hadoop.hive.server2.thrift.port": str(port),
+        "spark.hadoop.hive.server2.enable.doAs": "false",
+        # The server's threads cannot load Delta's classes, and no bulk case needs them.
+        "spark.sql.catalog.spark_catalog": "builtin",
+        "spark.sql.extensions": "",
+    }
+    plain = [table for table in tables if table.storage != "delta"]
+    with open_spark(arguments.threads, plain, settings):
+        session: Any = SparkSession.active()
+        session._jvm.System.setProperty("derby.stream.error.file", os.devnull)
+        thrift = session._jvm.org.apache.spark.sql.hive.thriftserver.HiveThriftServer2
+        service = thrift.startWithContext(session._jsparkSession.sqlContext())
+        try:
+            gateway = session.sparkContext._gateway.proc
+            wait_for_port(port, gateway, Path(os.devnull), seconds=60)
+            with converse(server.client("converse", server.url(port)), "COUNT ") as client:
+                yield client
+        finally:
+            service.stop()
+
+
+@contextmanager
 def trino(arguments: argparse.Namespace, tables: Sequence[Table]) -> Iterator[Client]:
     headers = {"X-Trino-User": "bench", "X-Trino-Catalog": "hive", "X-Trino-Schema": "bench"}
     with open_trino(arguments.threads, tables) as run:
@@ -146,4 +177,4 @@ def trino(arguments: argparse.Namespace, tables: Sequence[Table]) -> Iterator[Cl
 
 Opener = Callable[[argparse.Namespace, Sequence[Table]], AbstractContextManager[Client]]
 INTERFACES: dict[str, Opener] = {"shell": shell, "jdbc": jdbc, "python": python}
-PEERS: dict[str, Opener] = {"trino": trino, "spark": spark}
+PEERS: dict[str, Opener] = {"trino": trino, "spark": spark, "spark_jdbc": spark_jdbc}

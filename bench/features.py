@@ -13,6 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
@@ -34,7 +35,17 @@ class Case:
         return f"{self.keys.name}, {self.size}"
 
     def text(self, engine: str, key: str) -> str:
+        if engine == "spark_jdbc" and not self.keys.getboolean("bulk"):
+            return ""
         return self.keys.get(f"{engine}.{key}", self.keys.get(key, ""))
+
+    def interfaces_beside(self, peer: str) -> Iterable[str]:
+        """To fetch many rows is mostly the client's work, so JDBC stands beside Spark's own."""
+        if peer == "spark_jdbc":
+            return ["jdbc"]
+        return (
+            ["shell", "python"] if peer == "spark" and self.keys.getboolean("bulk") else INTERFACES
+        )
 
     def run(self, engine: str, client: Client, folder: Path) -> tuple[float, Rows]:
         """The seconds and the answer. `folder` is new, and its name serves for a new table."""
@@ -88,7 +99,7 @@ def measure(
 def report(cases: list[Case], results: dict[str, timing.Measurement]) -> dict[str, list[float]]:
     """Prints a table, and returns each peer's times over those of Skep's slowest interface."""
     ratios: dict[str, list[float]] = {peer: [] for peer in PEERS if peer in results}
-    print(f"{'Milliseconds':40}" + "".join(f"{name:>9}" for name in [*results, *ratios]))
+    print(f"{'Milliseconds':40}" + "".join(f"{name:>11}" for name in [*results, *ratios]))
     for case in cases:
         times = {engine: result.seconds.get(str(case)) for engine, result in results.items()}
         cells = [
@@ -99,13 +110,13 @@ def report(cases: list[Case], results: dict[str, timing.Measurement]) -> dict[st
             else "lacks"
             for engine, seconds in times.items()
         ]
-        ours = max(times.get(interface) or 0 for interface in INTERFACES)
         for peer, found in ratios.items():
+            ours = max(times.get(interface) or 0 for interface in case.interfaces_beside(peer))
             ratio = theirs / ours if (theirs := times[peer]) and ours else None
             if ratio:
                 found.append(ratio)
             cells.append(f"{ratio:.1f}x" if ratio else "")
-        print(f"{case!s:40}" + "".join(f"{cell:>9}" for cell in cells))
+        print(f"{case!s:40}" + "".join(f"{cell:>11}" for cell in cells))
     return {peer: found for peer, found in ratios.items() if found}
 
 
@@ -141,7 +152,8 @@ def main() -> int:
         print(*problems, sep="\n")
     elif set(INTERFACES) <= set(results) and len(cases) == len(SIZES) * len(file.sections()):
         work = "The worst of all features"
-        goals.record([goals.Figure(work, p.title(), min(found), 1) for p, found in ratios.items()])
+        ratios.setdefault("spark", []).extend(ratios.pop("spark_jdbc", []))
+        goals.record([goals.Figure(work, p.title(), min(r), 1) for p, r in ratios.items() if r])
     return 1 if problems else 0
 
 

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "common/error.h"
 #include "functions/user/user_code.h"
 #include "vector/kernel.h"
 
@@ -10,23 +11,27 @@ namespace {
 
 using Known = std::unordered_map<plan::ColumnId, const Value*>;
 
-// Nothing for the operators that only DuckDB has.
+// Nothing for the operators that only DuckDB has, and for a failure, which it may not come to.
 std::optional<Value> Fold(const plan::Expression& expression, const Known& known) {
   using Kind = plan::ExpressionKind;
   if (expression.kind == Kind::kConstant) return expression.value;
   if (expression.kind == Kind::kColumn) return *known.at(expression.column);
   if (expression.kind == Kind::kRetype) return Fold(*expression.children[0], known);
-  if (expression.kind != Kind::kCall || !IsPlain(expression)) return std::nullopt;
+  if (expression.kind != Kind::kCall || !IsPure(expression)) return std::nullopt;
   std::vector<Argument> arguments;
   for (const plan::ExpressionPtr& child : expression.children) {
     if (!arguments.emplace_back(child->type, Fold(*child, known)).constant) return std::nullopt;
   }
-  return Evaluate(*expression.kernel, arguments, expression.type);
+  try {
+    return Evaluate(*expression.kernel, arguments, expression.type);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
 
-bool IsPlain(const plan::Expression& expression) {
+bool IsPure(const plan::Expression& expression) {
   return expression.deterministic && !expression.subquery &&
          dynamic_cast<const UserCode*>(expression.kernel.get()) == nullptr;
 }

@@ -9,14 +9,13 @@
 namespace skep {
 namespace {
 
-// The plan, with the totals that a scan can work out itself in place of their aggregate. Below more
-// than a SELECT list, some of them might not be needed. `measures` gets that scan's, if not null.
+// The plan, with the totals that a scan can work out itself in place of their aggregate. `measures`
+// gets that scan's, if it is not null.
 plan::Node WithKnownTotals(Runtime& runtime, const Settings& settings, plan::Node plan,
                            std::vector<std::string>* measures = nullptr) {
-  if (!std::holds_alternative<plan::Project>(plan.op)) return plan;
-  const plan::Node& aggregate = *plan.inputs[0];
-  const std::optional<TotalShapes> shapes = TotalShapes::Of(aggregate);
+  const std::optional<TotalShapes> shapes = TotalShapes::Of(plan);
   if (!shapes) return plan;
+  const plan::Node& aggregate = *plan.inputs[0];
   if (auto totals = Execution(runtime, settings).TotalInScan(aggregate, *shapes, measures)) {
     plan.inputs[0] = OneRow(aggregate.columns, std::move(*totals));
   }
@@ -60,8 +59,9 @@ void Engine::ReadVectors(const plan::Node& whole, const Settings& settings, Chun
   WithChunkOf(*row, types, [&](DataChunk& chunk) { writer.Write(chunk); });
 }
 
-int64_t Engine::Write(const plan::Node& plan, const Settings& settings,
+int64_t Engine::Write(const plan::Node& whole, const Settings& settings,
                       const WriterFactory& factory) {
+  const plan::Node plan = WithKnownTotals(*runtime_, settings, whole);
   const auto pool = std::make_shared<WriterPool>(factory);
   {
     Execution execution(*runtime_, settings);

@@ -16,13 +16,15 @@ class GradualInflater {
   GradualInflater(PooledBytes input, size_t input_size, std::span<char> output);
   ~GradualInflater();
 
-  // Returns how much of the output is filled: `size`, unless the block ends before that. Throws
-  // kCorruptFile if the block is bad that far, or does not fit in the output.
+  // Returns how much of the output is filled: at least `size`, unless the block ends before that.
+  // Throws kCorruptFile if the block is bad that far, or does not fit in the output.
   size_t Reach(size_t size);
   bool HasEnded() const;
 
  private:
   PooledBytes input_;
+  size_t input_size_;
+  size_t given_ = 0;
   std::span<char> output_;
   std::unique_ptr<inflate_state> state_;
 };

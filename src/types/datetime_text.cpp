@@ -203,11 +203,12 @@ void AppendDate(int64_t days, std::string& out) {
   // Java's pattern `uuuu` signs a year that is negative or has more than four digits.
   if (date.year < 0 || year > 9999) out += date.year < 0 ? '-' : '+';
   if (year > 9999) AppendInteger(year / 10'000, out);
-  auto text = std::to_array("yyyy-mm-dd");
-  WriteDigits(year, 4, text.data());
-  WriteDigits(date.month, 2, &text[5]);
-  WriteDigits(date.day, 2, &text[8]);
-  out.append(text.data(), text.size() - 1);
+  // To copy digits that were just written would stall the processor.
+  constexpr std::string_view kForm = "yyyy-mm-dd";
+  char* const text = &out.append(kForm).end()[-std::ssize(kForm)];
+  WriteDigits(year, 4, text);
+  WriteDigits(date.month, 2, text + 5);
+  WriteDigits(date.day, 2, text + 8);
 }
 
 void AppendTimestamp(Int128 timestamp, std::string& out) { AppendWallClock(timestamp, 0, out); }

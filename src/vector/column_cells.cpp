@@ -108,6 +108,10 @@ ColumnCells::ColumnCells(const DataChunk& chunk, size_t column, const Type& type
 ColumnCells::ColumnCells(ColumnCells&& other) noexcept = default;
 ColumnCells::~ColumnCells() = default;
 
+bool ColumnCells::MayHaveNull() const {
+  return source_->format.validity.CanHaveNull() || source_->is_void || source_->is_union;
+}
+
 bool ColumnCells::IsNull(size_t row) const { return Cell(*source_, row).IsNull(); }
 int64_t ColumnCells::Integer(size_t row) const { return Cell(*source_, row).integer(); }
 double ColumnCells::Real(size_t row) const { return Cell(*source_, row).real(); }

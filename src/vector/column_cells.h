@@ -21,6 +21,7 @@ class ColumnCells {
   size_t size() const { return size_; }
   const Type& type() const { return type_; }
 
+  bool MayHaveNull() const;
   bool IsNull(size_t row) const;
   // Also of a BOOLEAN.
   int64_t Integer(size_t row) const;

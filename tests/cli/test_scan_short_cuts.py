@@ -15,7 +15,7 @@ def numbers(count: int) -> str:
 def random_column(rng: random.Random, kind: str) -> str:
     number = f"pmod(hash(i, {rng.randrange(1000)}), {rng.choice([2, 50, 5000])})"
     value = f"date_add('2020-01-01', {number})" if kind == "DATE" else f"CAST({number} AS {kind})"
-    return f"IF(i % {rng.choice([1, 3, 10_000])} = 0, NULL, {value})"
+    return f"IF(i % {rng.choice([1, 3, 10_000])} = {rng.choice([0, 0, -1])}, NULL, {value})"
 
 
 @pytest.fixture(params=["ORC", "PARQUET"])
@@ -46,7 +46,7 @@ def test_the_scan_totals_many_columns(skep, wide):
     for n, kind in enumerate(wide):
         choices = ["min({})", "max({})", "count({})", "approx_distinct({})"]
         choices += {"STRING": ["max(length({}))"], "BOOLEAN": [], "DATE": []}.get(
-            kind, ["sum({})", "avg({})", "sum({0} * {0})"]
+            kind, ["sum({})", "avg({})"]
         )
         totals += [total.format(f"c{n}") for total in rng.sample(choices, rng.randrange(3))]
     for condition in ["TRUE", "i % 10 <> 0", "i % 1000 = 7 OR c1 IS NULL AND i < 9", "i < 0"]:

@@ -42,13 +42,9 @@ bool HasSmallDictionaries(ClientContext& context, LogicalAggregate& grouping) {
     }
   }
   if (rows.EstimateCardinality(context) < kLeastRows) return false;
-  double combinations = 1;
-  return WithSampleBatch(context, *ScopeOf(*scan), columns,
-                         [&](const DataChunk& keys) {
-                           for (const Vector& key : keys.data)
-                             combinations *= static_cast<double>(KeyFuser::EntriesOf(key));
-                         }) &&
-         combinations <= KeyFuser::kMostCombinations;
+  return HoldsForSampleBatch(context, *ScopeOf(*scan), columns, [](const DataChunk& keys) {
+    return KeyFuser::CombinationsOf(keys) <= KeyFuser::kFewCombinations;
+  });
 }
 
 // The grouping's columns as they were, from those that it has now.

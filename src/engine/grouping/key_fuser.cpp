@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstring>
+#include <limits>
 
 #include "functions/nested/vectors.h"
+#include "vector/lasting_dictionary.h"
 
 namespace skep {
 namespace {
@@ -11,6 +13,9 @@ namespace {
 using duckdb::DictionaryVector;
 using duckdb::sel_t;
 using duckdb::VectorType;
+
+// DuckDB hashes the rows of a larger dictionary.
+constexpr double kMostCombinations = 16'384;
 
 // Each key follows its length.
 using Length = uint32_t;
@@ -43,6 +48,10 @@ Vector FuseRows(std::span<const Vector> keys, idx_t rows) {
 
 bool IsConstant(const Vector& key) { return key.GetVectorType() == VectorType::CONSTANT_VECTOR; }
 
+idx_t EntriesOf(const Vector& key) {
+  return IsConstant(key) ? 1 : DictionaryVector::Child(key).size();
+}
+
 std::string SourceOf(const Vector& key) {
   if (!IsConstant(key)) return "#" + DictionaryVector::DictionaryId(key);
   std::string source = "=";
@@ -52,20 +61,27 @@ std::string SourceOf(const Vector& key) {
 
 }  // namespace
 
-idx_t KeyFuser::EntriesOf(const Vector& key) {
-  if (IsConstant(key)) return 1;
-  const bool is_dictionary = key.GetVectorType() == VectorType::DICTIONARY_VECTOR &&
-                             !DictionaryVector::DictionaryId(key).empty() &&
-                             DictionaryVector::SelVector(key).IsSet();
-  return is_dictionary ? std::min(DictionaryVector::Child(key).size(), kMostCombinations + 1)
-                       : kMostCombinations + 1;
+double KeyFuser::CombinationsOf(const DataChunk& keys) {
+  double combinations = 1;
+  for (const Vector& key : keys.data) {
+    if (!IsConstant(key) && !HasLastingDictionary(key))
+      return std::numeric_limits<double>::infinity();
+    combinations *= static_cast<double>(EntriesOf(key));
+  }
+  return combinations;
 }
 
 void KeyFuser::AddEntries(DataChunk& keys, std::span<const sel_t> combinations) {
-  for (const sel_t combination : combinations) {
-    if (entry_of_[combination] != kNoRow) continue;
+  const auto add = [&](sel_t combination) {
+    if (entry_of_[combination] != kNoRow) return;
     entry_of_[combination] = static_cast<sel_t>(met_.size());
     met_.push_back(combination);
+  };
+  std::ranges::for_each(combinations, add);
+  // Rare ones might have all the entries made anew for every batch.
+  entries_made_ += met_.size();
+  if (entries_made_ > entry_of_.size() + kBatchRows) {
+    for (sel_t combination = 0; combination < entry_of_.size(); ++combination) add(combination);
   }
   std::vector<Vector> parts;
   idx_t period = entry_of_.size();
@@ -82,19 +98,19 @@ void KeyFuser::AddEntries(DataChunk& keys, std::span<const sel_t> combinations) 
 
 void KeyFuser::Fuse(DataChunk& keys, Vector& result) {
   const idx_t rows = keys.size();
-  idx_t possible = 1;
-  for (const Vector& key : keys.data) {
-    possible *= EntriesOf(key);
-    if (possible > kMostCombinations || rows == 0)
-      return result.Reference(FuseRows(keys.data, rows));
-  }
+  const auto by_rows = [&] { result.Reference(FuseRows(keys.data, rows)); };
+  const double possible = CombinationsOf(keys);
+  if (possible > kMostCombinations || rows == 0) return by_rows();
   std::vector<std::string> sources;
   std::ranges::transform(keys.data, std::back_inserter(sources), SourceOf);
   if (sources != sources_) {
     sources_ = std::move(sources);
     met_.clear();
-    entry_of_.assign(possible, kNoRow);
+    rows_met_ = entries_made_ = 0;
+    entry_of_.assign(static_cast<size_t>(possible), kNoRow);
   }
+  rows_met_ += rows;
+  if (possible > std::max(kFewCombinations, static_cast<double>(rows_met_))) return by_rows();
   std::array<sel_t, kBatchRows> combinations{};
   for (const Vector& key : keys.data) {
     if (IsConstant(key)) continue;

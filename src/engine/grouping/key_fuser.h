@@ -11,10 +11,11 @@ namespace skep {
 // Makes one text of several. For one thread.
 class KeyFuser {
  public:
-  static constexpr idx_t kMostCombinations = 1024;
+  // So many cost no more to fuse than one batch of rows.
+  static constexpr double kFewCombinations = 1024;
 
-  // How many entries it has as a dictionary, if it is one or a constant. Else more than the most.
-  static idx_t EntriesOf(const Vector& key);
+  // Of the entries of dictionaries and constants. Infinite if a key is neither.
+  static double CombinationsOf(const DataChunk& keys);
 
   // The result is a dictionary vector, if the keys have few enough combinations.
   void Fuse(DataChunk& keys, Vector& result);
@@ -28,6 +29,8 @@ class KeyFuser {
   // Only the combinations that have occurred get an entry, as DuckDB is quickest once it has met
   // all.
   std::vector<duckdb::sel_t> met_;
+  size_t rows_met_ = 0;
+  size_t entries_made_ = 0;
   std::vector<duckdb::sel_t> entry_of_;  // by combination
   duckdb::buffer_ptr<duckdb::DictionaryEntry> entries_;
 };

@@ -15,10 +15,10 @@ class ColumnTaker {
   class Thread {
    public:
     virtual ~Thread() = default;
-    // Whether Needs can ever be false.
-    virtual bool HeedsBounds(size_t index) const = 0;
-    // Whether the rest of a section with these statistics is of any use.
-    virtual bool Needs(size_t index, const ColumnStatistics& section) const = 0;
+    // Whether TakeUnread can ever succeed.
+    virtual bool HeedsStatistics(size_t index) const = 0;
+    // Takes some rows of a section without their values, if its statistics tell enough.
+    virtual bool TakeUnread(size_t index, const ColumnStatistics& section, idx_t rows) = 0;
     // The values last only as long as the call.
     virtual void Take(size_t index, Vector& values, idx_t rows) = 0;
   };

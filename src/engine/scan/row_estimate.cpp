@@ -94,9 +94,9 @@ double PassingShare(duckdb::ClientContext& context, ScanScope& scope, bool may_r
   return Guess(context, scope, request);
 }
 
-bool WithSampleBatch(duckdb::ClientContext& context, ScanScope& scope,
-                     const std::set<size_t>& columns,
-                     const std::function<void(const DataChunk&)>& use) {
+bool HoldsForSampleBatch(duckdb::ClientContext& context, ScanScope& scope,
+                         const std::set<size_t>& columns,
+                         const std::function<bool(const DataChunk&)>& test) {
   const std::vector<Split>& splits = scope.Splits(context);
   if (AnyIsRemote(splits)) return false;
   std::vector<ScanColumn> wanted;
@@ -116,8 +116,7 @@ bool WithSampleBatch(duckdb::ClientContext& context, ScanScope& scope,
   } catch (const Error&) {
     return false;  // the query may not need those rows
   }
-  use(batch);
-  return true;
+  return test(batch);
 }
 
 }  // namespace skep

@@ -8,10 +8,10 @@ namespace skep {
 // `may_read` it is measured on some rows of a local table; otherwise it is a guess.
 double PassingShare(duckdb::ClientContext& context, ScanScope& scope, bool may_read);
 
-// Passes `use` a batch of these columns, in their order, from anywhere in a local table and without
-// its conditions. Returns whether there was one.
-bool WithSampleBatch(duckdb::ClientContext& context, ScanScope& scope,
-                     const std::set<size_t>& columns,
-                     const std::function<void(const DataChunk&)>& use);
+// Tests a batch of these columns, in their order, from anywhere in a local table and without
+// its conditions. False if there is none.
+bool HoldsForSampleBatch(duckdb::ClientContext& context, ScanScope& scope,
+                         const std::set<size_t>& columns,
+                         const std::function<bool(const DataChunk&)>& test);
 
 }  // namespace skep

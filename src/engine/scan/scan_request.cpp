@@ -114,7 +114,7 @@ class Tests {
 
 ScanRequest::ScanRequest(const ScanScope& scope, std::span<const duckdb::ColumnIndex> indexes,
                          const duckdb::TableFilterSet* filters, std::span<const RowTest> sieves,
-                         std::span<const size_t> taken) {
+                         std::span<const size_t> to_take) {
   const TableSource& table = *scope.table();
   for (const duckdb::ColumnIndex& index : indexes) {
     // count(*) asks for a column that stands for none; the file's name costs as little.
@@ -132,7 +132,7 @@ ScanRequest::ScanRequest(const ScanScope& scope, std::span<const duckdb::ColumnI
     }
     return places[column];
   };
-  std::ranges::transform(taken, std::back_inserter(this->taken), place);
+  std::ranges::transform(to_take, std::back_inserter(taken), place);
   const auto restrict = [&](ScanColumn& column, const Expression& condition) {
     column.predicate =
         column.predicate.And(ExtractPredicate(condition, table.columns()[column.column].type));

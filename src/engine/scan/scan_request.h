@@ -33,10 +33,10 @@ struct RowTest {
 
 // What one scan decodes and tests.
 struct ScanRequest {
-  // `filters` may be null. `taken` and the columns of `sieves` are positions in the table.
+  // `filters` may be null. `to_take` and the columns of `sieves` are positions in the table.
   ScanRequest(const ScanScope& scope, std::span<const duckdb::ColumnIndex> indexes,
               const duckdb::TableFilterSet* filters, std::span<const RowTest> sieves = {},
-              std::span<const size_t> taken = {});
+              std::span<const size_t> to_take = {});
 
   std::vector<ScanColumn> columns;  // those of `indexes`, and then those that are taken or tested
   std::vector<RowTest> tests;       // their columns are positions in `columns`

@@ -144,15 +144,15 @@ void SectionScanner::FillAll(Selection rows, DataChunk& output) {
               std::min(count / kColumnsPerThread, threads_ / queue_.readers()));
 }
 
-bool SectionScanner::IsNeeded(size_t output) {
-  if (!taker_->HeedsBounds(output)) return true;
+bool SectionScanner::HandOverUnread(size_t output, idx_t rows) {
+  if (!taker_->HeedsStatistics(output)) return false;
   const OpenFile& file = *task_.file;
   const OpenFile::Source& source = file.sources[outputs_[output]];
-  if (!source.adapter || !source.adapter->KeepsValues()) return true;
+  if (!source.adapter || !source.adapter->KeepsValues()) return false;
   std::optional<ColumnStatistics>& bounds = bounds_[output];
   if (!bounds)
     bounds = file.reader->Statistics(task_.section, file.requests[source.request].column);
-  return taker_->Needs(output, *bounds);
+  return taker_->TakeUnread(output, *bounds, rows);
 }
 
 void SectionScanner::HandOver(Selection rows, DataChunk& output) {
@@ -161,7 +161,7 @@ void SectionScanner::HandOver(Selection rows, DataChunk& output) {
   const size_t first = task_.ordinal % threads_ * count / threads_;
   for (size_t turn = 0; turn < count; ++turn) {
     const size_t i = (first + turn) % count;
-    if (!IsNeeded(i)) continue;
+    if (HandOverUnread(i, rows.count)) continue;
     const duckdb::LogicalType type = PhysicalType(TypeOf(outputs_[i]));
     DataChunk& values = taken_[type.InternalType()];
     if (values.ColumnCount() == 0) values.Initialize(context_, {type});

@@ -50,7 +50,7 @@ class SectionScanner {
   const Type& TypeOf(size_t column) const;
   void Fill(size_t column, Selection rows, Vector& out);
   void FillAll(Selection rows, DataChunk& output);
-  bool IsNeeded(size_t output);
+  bool HandOverUnread(size_t output, idx_t rows);
   void HandOver(Selection rows, DataChunk& output);
   void Decode(size_t column, Selection rows, Vector& out);
   void WriteByteOffsets(Selection rows, Vector& out) const;

@@ -4,12 +4,6 @@ namespace skep {
 
 using duckdb::DictionaryVector;
 
-bool FreshEntries::Takes(const Vector& values) {
-  return values.GetVectorType() == duckdb::VectorType::DICTIONARY_VECTOR &&
-         !DictionaryVector::DictionaryId(values).empty() &&
-         DictionaryVector::SelVector(values).IsSet();
-}
-
 Vector FreshEntries::Among(Vector& values, idx_t rows) {
   const Vector& entries = DictionaryVector::Child(values);
   if (const std::string& id = DictionaryVector::DictionaryId(values); id != dictionary_) {

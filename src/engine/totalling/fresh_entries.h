@@ -11,7 +11,7 @@ namespace skep {
 // Of one column's dictionary vectors, the entries that no earlier row has had.
 class FreshEntries {
  public:
-  static bool Takes(const Vector& values);
+  // `values` has a lasting dictionary.
   Vector Among(Vector& values, idx_t rows);
 
  private:

@@ -54,14 +54,21 @@ class ScanTotals::Adder final : public Thread {
 
   RunningTotals& TotalsOf(size_t shape) { return shapes_[shape].totals(); }
 
-  bool HeedsBounds(size_t index) const override {
-    return all_.places_[index][0].extreme != nullptr;
-  }
+  bool HeedsStatistics(size_t index) const override { return all_.heeds_statistics_[index]; }
 
-  bool Needs(size_t index, const ColumnStatistics& section) const override {
-    return std::ranges::any_of(all_.places_[index], [&](const Place& place) {
-      return place.extreme->MayBeBeatenIn(section);
-    });
+  bool TakeUnread(size_t index, const ColumnStatistics& section, idx_t rows) override {
+    const auto needs_values = [&](const Place& place) {
+      return place.extreme != nullptr ? place.extreme->MayBeBeatenIn(section)
+                                      : section.may_have_null;
+    };
+    if (std::ranges::any_of(all_.places_[index], needs_values)) return false;
+    for (const Place& place : all_.places_[index]) {
+      if (place.extreme != nullptr) continue;
+      // A count takes any type.
+      Vector values(duckdb::Value::BOOLEAN(true), duckdb::count_t(rows));
+      shapes_[place.shape].Add(place.in_shape, values, rows);
+    }
+    return true;
   }
 
   void Take(size_t index, Vector& values, idx_t rows) override {
@@ -95,13 +102,17 @@ ScanTotals::ScanTotals(duckdb::ClientContext& context, duckdb::SQLStatement& sta
 }
 
 void ScanTotals::AddColumn(std::span<const TotalShapes::Use> uses, const plan::Aggregate& shapes) {
-  const bool heeds_bounds = std::ranges::all_of(
-      uses, [&](const TotalShapes::Use& use) { return IsBounded(shapes.totals[use.shape]); });
+  const bool heeds = std::ranges::all_of(uses, [&](const TotalShapes::Use& use) {
+    return IsBounded(shapes.totals[use.shape]) || IsPlainCount(shapes.totals[use.shape]);
+  });
+  heeds_statistics_.push_back(heeds);
   std::vector<Place>& places = places_.emplace_back();
   for (const auto [total, shape] : uses) {
-    const bool is_greatest = shapes.totals[shape].accumulator == Accumulator::kMax;
-    places.push_back({total, shape, shapes_[shape].uses++,
-                      heeds_bounds ? &extremes_.emplace_back(is_greatest) : nullptr});
+    Place& place = places.emplace_back(total, shape, shapes_[shape].uses++);
+    if (heeds && shapes_[shape].is_extreme) {
+      place.extreme =
+          &extremes_.emplace_back(shapes.totals[shape].accumulator == Accumulator::kMax);
+    }
   }
 }
 

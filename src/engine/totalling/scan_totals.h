@@ -13,7 +13,7 @@
 namespace skep {
 
 // Totals that a scan works out itself, a column at a time, while that is in the processor's cache.
-// It does without the rows of a column whose bounds show that they cannot change its min or max.
+// It does without values that cannot change a min or max, and counts those that are never NULL.
 class ScanTotals final : public ColumnTaker {
  public:
   // `statement` is DuckDB's tree of `shapes.aggregate`.
@@ -32,7 +32,7 @@ class ScanTotals final : public ColumnTaker {
     size_t total = 0;
     size_t shape = 0;
     size_t in_shape = 0;
-    Extreme* extreme = nullptr;  // if bounds can spare every total of its column
+    Extreme* extreme = nullptr;  // if it is one, and its column heeds statistics
   };
   struct Shape {
     duckdb::unique_ptr<duckdb::Expression> total;  // its column is reference 0
@@ -47,6 +47,7 @@ class ScanTotals final : public ColumnTaker {
   std::vector<Shape> shapes_;
   std::vector<size_t> columns_;
   std::vector<std::vector<Place>> places_;  // of the totals of each of `columns_`
+  std::vector<bool> heeds_statistics_;  // by column: whether all its totals are bounded or counts
   std::deque<Extreme> extremes_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<Adder>> adders_;

@@ -2,6 +2,8 @@
 
 #include <duckdb/storage/buffer_manager.hpp>
 
+#include "vector/lasting_dictionary.h"
+
 namespace skep {
 
 ShapeTotals::ShapeTotals(duckdb::ClientContext& context,
@@ -25,7 +27,8 @@ ShapeTotals::ShapeTotals(duckdb::ClientContext& context,
 
 void ShapeTotals::Add(size_t total, Vector& values, idx_t rows) {
   if (!executor_.expressions.empty()) return AddComputed(total, values, rows);
-  if (fresh_.empty() || !FreshEntries::Takes(values)) return totals_.Add(total, {&values, 1}, rows);
+  if (fresh_.empty() || !HasLastingDictionary(values))
+    return totals_.Add(total, {&values, 1}, rows);
   Vector fresh = fresh_[total].Among(values, rows);
   if (fresh.size() > 0) totals_.Add(total, {&fresh, 1}, fresh.size());
 }
@@ -33,8 +36,10 @@ void ShapeTotals::Add(size_t total, Vector& values, idx_t rows) {
 void ShapeTotals::AddComputed(size_t total, const Vector& values, idx_t rows) {
   if (column_.data.empty()) column_.data.emplace_back(values.GetType(), nullptr);
   column_.data[0].Reference(values);
-  // The executor would compute a whole dictionary anew each time that the column changes.
-  if (values.GetVectorType() == duckdb::VectorType::DICTIONARY_VECTOR) column_.data[0].Flatten();
+  // The executor computes a whole dictionary anew each time that the column changes.
+  if (HasLastingDictionary(values) && duckdb::DictionaryVector::Child(values).size() > rows) {
+    column_.data[0].Flatten();
+  }
   column_.SetCardinalityUnsafe(rows);
   arguments_.Reset();
   executor_.Execute(column_, arguments_);

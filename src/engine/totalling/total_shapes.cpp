@@ -9,41 +9,38 @@ namespace skep {
 namespace {
 
 constexpr size_t kManyTotals = 16;
-// Each shape has its own vectors, which should all stay in the processor's cache.
-constexpr size_t kMostShapes = 256;
+constexpr size_t kLeastTotalsPerShape = 4;
 
-bool IsPlainThroughout(const plan::ExpressionPtr& expression) {
-  return IsPlain(*expression) && std::ranges::all_of(expression->children, IsPlainThroughout);
+bool IsPureThroughout(const plan::ExpressionPtr& expression) {
+  return IsPure(*expression) && std::ranges::all_of(expression->children, IsPureThroughout);
+}
+
+// DuckDB does better with any other, as it shares the work between those that have parts in common.
+bool IsChainOnColumn(const plan::ExpressionPtr& input) {
+  return input->kind == plan::ExpressionKind::kColumn ||
+         (IsPure(*input) && input->children.size() == 1 && IsChainOnColumn(input->children[0]));
 }
 
 bool IsRunningTotal(const plan::Total& total) {
   const Accumulator kind = total.accumulator;
   return !total.distinct && !total.aggregator && kind != Accumulator::kList &&
          kind != Accumulator::kListOfValues && kind != Accumulator::kSetOfValues &&
-         std::ranges::all_of(total.inputs, IsPlainThroughout);
+         std::ranges::all_of(total.inputs, IsChainOnColumn);
 }
 
-// Appends what tells the expression from any other but for its columns, and gathers those.
-void Describe(const plan::Expression& expression, std::string& shape,
-              std::set<plan::ColumnId>& columns) {
-  std::string detail;
-  if (expression.kind == plan::ExpressionKind::kColumn) {
-    columns.insert(expression.column);
-  } else {
-    detail = expression.IsConstant() ? plan::ConstantKey(expression) : expression.name;
-  }
-  fmt::format_to(std::back_inserter(shape), "({} {} {} {} {}:{}", static_cast<int>(expression.kind),
-                 expression.type, expression.field, static_cast<int>(expression.comparison),
-                 detail.size(), detail);
-  for (const plan::ExpressionPtr& child : expression.children) Describe(*child, shape, columns);
-  shape += ')';
+// Appends what tells the chain from any other but for its column, and returns that.
+plan::ColumnId Describe(const plan::Expression& chain, std::string& shape) {
+  const bool is_column = chain.kind == plan::ExpressionKind::kColumn;
+  fmt::format_to(std::back_inserter(shape), "|{} {} {} {}", static_cast<int>(chain.kind),
+                 chain.type, chain.field, is_column ? "" : chain.name);
+  return is_column ? chain.column : Describe(*chain.children[0], shape);
 }
 
 // The scan is likely to apply such a condition in full. Else the table would be listed twice.
 bool SuitsScan(const plan::ExpressionPtr& condition) {
   const bool is_long_list = condition->kind == plan::ExpressionKind::kIn &&
                             condition->children.size() > 1 + ScanScope::kMostListedValues;
-  return IsPlain(*condition) && !condition->may_fail && !condition->type.IsNested() &&
+  return IsPure(*condition) && !condition->may_fail && !condition->type.IsNested() &&
          !is_long_list && std::ranges::all_of(condition->children, SuitsScan);
 }
 
@@ -63,17 +60,25 @@ bool IsExtreme(const plan::Total& total) {
          total.inputs[0]->kind == plan::ExpressionKind::kColumn;
 }
 
+bool IsPlainCount(const plan::Total& total) {
+  return total.accumulator == Accumulator::kCount &&
+         total.inputs[0]->kind == plan::ExpressionKind::kColumn;
+}
+
 bool IsBounded(const plan::Total& total) {
   if (!IsExtreme(total)) return false;
   const Type& type = total.inputs[0]->type;
   return !type.Is(TypeKind::kFloat) && !type.Is(TypeKind::kDouble);
 }
 
-std::optional<TotalShapes> TotalShapes::Of(const plan::Node& node) {
+std::optional<TotalShapes> TotalShapes::Of(const plan::Node& query) {
+  // Below more than a SELECT list, some of the totals might not be needed.
+  const auto* select = std::get_if<plan::Project>(&query.op);
+  if (select == nullptr) return std::nullopt;
+  const plan::Node& node = *query.inputs[0];
   const auto* aggregate = std::get_if<plan::Aggregate>(&node.op);
   if (aggregate == nullptr || !aggregate->keys.empty() || !aggregate->grouping_sets.empty() ||
-      (aggregate->totals.size() < kManyTotals &&
-       std::ranges::none_of(aggregate->totals, IsBounded))) {
+      !std::ranges::all_of(select->expressions, IsPureThroughout)) {
     return std::nullopt;
   }
   const plan::Node* const scan = ScanBelow(node);
@@ -92,7 +97,7 @@ std::optional<TotalShapes> TotalShapes::Of(const plan::Node& node) {
     if (total.accumulator == Accumulator::kCountRows) continue;
     std::string shape = fmt::format("{} {}", static_cast<int>(total.accumulator), total.name);
     std::set<plan::ColumnId> columns;
-    for (const plan::ExpressionPtr& input : total.inputs) Describe(*input, shape, columns);
+    for (const plan::ExpressionPtr& input : total.inputs) columns.insert(Describe(*input, shape));
     if (columns.size() != 1) return std::nullopt;
     const size_t column = positions.at(*columns.begin());
     // Only DuckDB knows which of its fields are needed.
@@ -105,7 +110,11 @@ std::optional<TotalShapes> TotalShapes::Of(const plan::Node& node) {
     }
     result.uses[column].push_back({i, entry->second});
   }
-  if (numbers.empty() || numbers.size() > kMostShapes) return std::nullopt;
+  const size_t count = aggregate->totals.size();
+  const bool are_many = count >= kManyTotals && count >= kLeastTotalsPerShape * numbers.size();
+  if (numbers.empty() || !(are_many || std::ranges::all_of(shapes.totals, IsBounded))) {
+    return std::nullopt;
+  }
 
   std::vector<plan::Column> stand_ins;
   for (const size_t column : inputs) stand_ins.push_back(scan->columns[column]);

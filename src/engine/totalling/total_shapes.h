@@ -12,18 +12,20 @@ namespace skep {
 bool IsExtreme(const plan::Total& total);
 // Whether also the bounds in a file's statistics are in its order.
 bool IsBounded(const plan::Total& total);
+// Whether it counts the values of a column as it is.
+bool IsPlainCount(const plan::Total& total);
 
-// The totals of a query without groups that gain from being worked out in the scan: extremes, or
-// many of any kind, each of one column. Those that differ only in their column have one shape, so
-// DuckDB need not plan each.
+// The totals of a query without groups that gain from being worked out in the scan: only extremes,
+// or many of a few kinds, each of one column. Those that differ only in their column have one
+// shape, so DuckDB need not plan each.
 struct TotalShapes {
   struct Use {
     size_t total = 0;  // among the query's
     size_t shape = 0;
   };
 
-  // Nothing if the node is not such an aggregate, of a table's rows that may be filtered.
-  static std::optional<TotalShapes> Of(const plan::Node& node);
+  // Nothing unless the query is a SELECT list over such an aggregate, of a table's rows.
+  static std::optional<TotalShapes> Of(const plan::Node& query);
 
   // It has one total for each shape, of columns of NULLs.
   plan::NodePtr aggregate;

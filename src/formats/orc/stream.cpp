@@ -15,7 +15,7 @@ constexpr uint64_t kPlainChunkSize = 120 << 10;
 constexpr size_t kLeastShareOfBlock = 3;
 // A smaller chunk is not worth an inflater's state of its own.
 constexpr size_t kLeastGradualChunk = 64 << 10;
-constexpr size_t kGradualStep = 16 << 10;
+constexpr size_t kGradualStep = 4 << 10;
 // As much as Java's reader takes in one protobuf message.
 constexpr size_t kMaxMetadataSize = size_t{1} << 30;
 
@@ -151,7 +151,7 @@ void Stream::AppendTo(std::string& out, uint64_t size) {
 
 std::string Stream::ReadAll() {
   std::string all;
-  while (next_chunk_ < range_.length) {
+  while (!AtEnd()) {
     Extend();
     AppendTo(all, available());
     if (all.size() > kMaxMetadataSize) ThrowCorrupt("its metadata is larger than 1 GiB");

@@ -38,7 +38,8 @@ struct RowGroup {
   std::string_view statistics;
 };
 
-// Where one stripe's streams are, and how they are encoded. For one thread.
+// Where one stripe's streams are, and how they are encoded. Each column is for one thread at a
+// time.
 class Stripe {
  public:
   // Reads the stripe's footer. `file` and `tail` must outlive the stripe.

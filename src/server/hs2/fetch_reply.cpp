@@ -18,9 +18,11 @@ std::string NullBitmap(std::span<const PageSlice> slices, size_t column, size_t 
   size_t at = 0;
   for (const PageSlice& slice : slices) {
     const std::string& nulls = slice.page->columns[column].nulls;
-    for (size_t row = slice.begin; row < slice.end; ++row, ++at) {
-      bitmap[at / 8] = static_cast<char>(bitmap[at / 8] | nulls[row] << (at % 8));
+    for (size_t row = nulls.find('\1', slice.begin); row < slice.end; ++row) {
+      const size_t bit = at + (row - slice.begin);
+      bitmap[bit / 8] = static_cast<char>(bitmap[bit / 8] | nulls[row] << (bit % 8));
     }
+    at += slice.end - slice.begin;
   }
   return bitmap;
 }

@@ -6,6 +6,7 @@
 #include "server/hs2/column_types.h"
 #include "types/number_text.h"
 #include "types/unicode.h"
+#include "types/utf8.h"
 #include "vector/packing_writer.h"
 
 namespace skep::server {
@@ -28,25 +29,15 @@ void EncodeNumbers(const ColumnCells& values, Page::Column& column, const auto& 
   }
 }
 
-// Clients decode text, and some fail on bytes that Hive would have replaced.
-void ReplaceInvalidUtf8(size_t start, std::string& text) {
-  const std::string_view tail = std::string_view(text).substr(start);
-  std::string replaced;
-  if (WellFormed(tail, replaced).data() != tail.data()) text.replace(start, tail.size(), replaced);
-}
-
-void EncodeTexts(const ColumnCells& values, Page::Column& column) {
-  const Type& type = values.type();
+void EncodeTexts(Page::Column& column, const auto& append_text) {
   constexpr size_t kLikelyItemBytes = 16;
+  constexpr std::string_view kNoLength("\0\0\0\0", sizeof(int32_t));
   std::string& items = column.items;
-  const bool holds_users_bytes = type.IsText() || type.IsNested();
-  items.reserve(values.size() * kLikelyItemBytes);
-  for (size_t row = 0; row < values.size(); ++row) {
-    items.append(sizeof(int32_t), '\0');
-    const size_t start = items.size();
+  items.reserve(column.nulls.size() * kLikelyItemBytes);
+  for (size_t row = 0; row < column.nulls.size(); ++row) {
+    const size_t start = items.append(kNoLength).size();
     if (column.nulls[row] == 0) {
-      values.AppendCell(row, items);
-      if (holds_users_bytes) ReplaceInvalidUtf8(start, items);
+      append_text(row, items);
       if (!std::in_range<int32_t>(items.size() - start)) {
         throw Error(ErrorCode::kLimitExceeded, "A value exceeds Thrift's limit of 2 GiB");
       }
@@ -54,6 +45,17 @@ void EncodeTexts(const ColumnCells& values, Page::Column& column) {
     }
     column.starts[row + 1] = items.size();
   }
+}
+
+// Clients decode text, and some fail on bytes that Hive would have replaced.
+void ReplaceInvalidUtf8(Page::Column& column) {
+  if (IsAscii(column.items)) return;
+  Page::Column checked{.starts = column.starts, .nulls = column.nulls};
+  std::string replaced;
+  EncodeTexts(checked, [&](size_t row, std::string& out) {
+    out += WellFormed(column.Items(row, row + 1).substr(sizeof(int32_t)), replaced);
+  });
+  column = std::move(checked);
 }
 
 // Hive's ColumnBuffer widens a FLOAT through its text, so that 1.1 stays 1.1.
@@ -82,7 +84,8 @@ void EncodeItems(const ColumnCells& values, Page::Column& column) {
       });
     case Wire::kString:
     case Wire::kBinary:
-      return EncodeTexts(values, column);
+      EncodeTexts(column, [&](size_t row, std::string& out) { values.AppendCell(row, out); });
+      if (type.IsText() || type.IsNested()) ReplaceInvalidUtf8(column);
   }
 }
 
@@ -94,7 +97,10 @@ Page Page::Encode(std::span<const ColumnCells> columns) {
     Column& column = page.columns.emplace_back();
     column.starts.resize(values.size() + 1);
     column.nulls.resize(values.size());
-    for (size_t row = 0; row < values.size(); ++row) column.nulls[row] = values.IsNull(row) ? 1 : 0;
+    if (values.MayHaveNull()) {
+      for (size_t row = 0; row < values.size(); ++row)
+        column.nulls[row] = values.IsNull(row) ? 1 : 0;
+    }
     EncodeItems(values, column);
   }
   return page;

@@ -17,6 +17,7 @@
 #include "tables/acid/compactor.h"
 #include "tables/hive/hive_snapshot.h"
 #include "tables/hive/partition_name.h"
+#include "tables/hive/protected_folders.h"
 #include "tables/hive/table_write.h"
 #include "tables/table_protocol.h"
 
@@ -163,11 +164,16 @@ std::vector<std::pair<Partition, CompactionType>> ChoosePartitions(
   Transaction reader = NewTransaction(context);
   if (!wait && !reader.TryLockForCleaning(table)) return chosen;
   const Visibility visibility = reader.View(table);
+  std::vector<std::string> folders;
   for (const Partition& partition : partitions) {
     const auto type = choose(Compactable(acid::ListFolders(partition.storage.location), visibility),
                              visibility.writes);
-    if (type) chosen.emplace_back(partition, *type);
+    if (!type) continue;
+    chosen.emplace_back(partition, *type);
+    folders.push_back(partition.storage.location);
   }
+  // The cleaner will delete the files that are replaced.
+  RequireUnshared("Compacting", folders, table, context.catalog);
   return chosen;
 }
 

@@ -91,9 +91,11 @@ constexpr const char* kOutsidePartitions = "skep.overwrite.outside";
 // The other paths under which the catalog may have a local folder or a part of it, each with the
 // part that it stands for: with the folder's links followed, and by way of the warehouse's or a
 // table's. None lies within another.
-std::map<std::string, std::string> AliasesOf(const std::string& path, Catalog& catalog) {
+std::map<std::string, std::string> AliasesOf(const std::string& path, Catalog& catalog,
+                                             OthersLinks others) {
   const std::string real = RealPath(path);
-  std::vector<Link> links = catalog.ListLinks();
+  std::vector<Link> links;
+  if (others == OthersLinks::kFollow) links = catalog.ListLinks();
   const std::string warehouse =
       catalog.FindDatabase(kDefaultDatabase).value_or(Database()).location;
   std::ranges::move(LinksAmong({&warehouse, 1}), std::back_inserter(links));
@@ -209,6 +211,16 @@ void RequireUnshared(std::string_view deed, const std::string& folder, const Fol
     throw *std::move(error);
 }
 
+void RequireUnshared(std::string_view deed, std::span<const std::string> folders,
+                     const Table& table, Catalog& catalog) {
+  const auto require_all = [&] {
+    for (const std::string& folder : folders)
+      RequireUnshared(deed, folder, {&table, SIZE_MAX}, catalog);
+  };
+  // Within one change, a Hive metastore's tables are listed once.
+  catalog.IsRemote() ? catalog.Atomically(require_all) : require_all();
+}
+
 void RequireOwnToOverwrite(const std::string& folder, const Table& table) {
   const std::string& root = table.storage.location;
   if (IsTrue(table.parameters, kOutsidePartitions) || IsWithin(RealPath(folder), RealPath(root)) ||
@@ -249,7 +261,7 @@ bool ReachesDownTo(const LocationUse& above, std::string_view folder, Catalog& c
   });
 }
 
-std::vector<LocationUse> UsesOf(const std::string& path, Catalog& catalog) {
+std::vector<LocationUse> UsesOf(const std::string& path, Catalog& catalog, OthersLinks others) {
   const std::string_view own = RootOfPath(path);
   std::vector<LocationUse> uses;
   for (const std::string& root : SpellingsOfRoot(own)) {
@@ -259,7 +271,7 @@ std::vector<LocationUse> UsesOf(const std::string& path, Catalog& catalog) {
     }
   }
   if (!own.empty()) return uses;
-  for (const auto& [alias, part] : AliasesOf(path, catalog)) {
+  for (const auto& [alias, part] : AliasesOf(path, catalog, others)) {
     for (LocationUse& use : catalog.ListUses(alias)) {
       if (IsWithin(use.location, path) || IsWithin(path, use.location)) continue;  // it is there
       const bool is_inside = IsWithin(use.location, alias);

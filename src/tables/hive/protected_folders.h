@@ -33,6 +33,9 @@ struct FolderOwner {
 // has the property skep.folder.shared does not count. `deed` begins the message, as "Moving".
 void RequireUnshared(std::string_view deed, const std::string& folder, const FolderOwner& owner,
                      Catalog& catalog);
+// The same for some folders of a table, which its partitions may share with each other.
+void RequireUnshared(std::string_view deed, std::span<const std::string> folders,
+                     const Table& table, Catalog& catalog);
 // Throws if a partition's folder has files and is not inside its table's, with links followed,
 // unless the table has the property skep.overwrite.outside.
 void RequireOwnToOverwrite(const std::string& folder, const Table& table);
@@ -50,7 +53,10 @@ std::vector<FileStatus> ListPlainFolder(std::string_view location);
 std::vector<FileStatus> PlainFilesAmong(std::string_view location, std::vector<FileStatus> files);
 
 // Catalog::ListUses under every spelling of the path, also with its links followed. The locations
-// at or below it are spelled as it is.
-std::vector<LocationUse> UsesOf(const std::string& path, Catalog& catalog);
+// at or below it are spelled as it is. To find those that lead there through links of their own
+// takes a look at every table's folder.
+enum class OthersLinks : uint8_t { kFollow, kIgnore };
+std::vector<LocationUse> UsesOf(const std::string& path, Catalog& catalog,
+                                OthersLinks others = OthersLinks::kFollow);
 
 }  // namespace skep

@@ -201,7 +201,7 @@ class TableWrite::Commitment {
   }
 
   void RequireFolderOfNoPartition(const std::string& folder) const {
-    for (const LocationUse& use : UsesOf(folder, catalog_)) {
+    for (const LocationUse& use : UsesOf(folder, catalog_, OthersLinks::kIgnore)) {
       if (use.database != table_.database || use.table != table_.name || use.location != folder) {
         continue;
       }

@@ -18,8 +18,10 @@ DELTAS = 100
 ACID = "STORED AS ORC {} TBLPROPERTIES ('transactional'='true', 'no_auto_compaction'='true')"
 COLUMNS = "o_orderkey o_custkey o_orderstatus o_totalprice o_orderdate o_orderpriority o_clerk"
 COLUMNS += " o_shippriority o_comment"
+MAXIMA = ", ".join(f"max({name})" for name in COLUMNS.split())
 SCANS = {
-    "every column": f"SELECT {', '.join(f'max({name})' for name in COLUMNS.split())} FROM {{}}",
+    # Beside a sum, no rows are skipped by their bounds.
+    "every column": f"SELECT {MAXIMA}, sum(o_shippriority) FROM {{}}",
     "group by": "SELECT o_orderpriority, count(*), sum(o_totalprice) FROM {} "
     "WHERE o_orderdate >= DATE '1993-01-01' GROUP BY o_orderpriority ORDER BY o_orderpriority",
     "one column": "SELECT sum(o_totalprice) FROM {}",

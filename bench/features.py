@@ -97,7 +97,7 @@ def measure(
 
 
 def report(cases: list[Case], results: dict[str, timing.Measurement]) -> dict[str, list[float]]:
-    """Prints a table, and returns each peer's times over those of Skep's slowest interface."""
+    """Prints a table, and returns each peer's times over Skep's slowest beside it."""
     ratios: dict[str, list[float]] = {peer: [] for peer in PEERS if peer in results}
     print(f"{'Milliseconds':40}" + "".join(f"{name:>11}" for name in [*results, *ratios]))
     for case in cases:
@@ -107,6 +107,8 @@ def report(cases: list[Case], results: dict[str, timing.Measurement]) -> dict[st
             if seconds
             else "failed"
             if case.text(engine, "sql")
+            else ""
+            if engine == "spark_jdbc"
             else "lacks"
             for engine, seconds in times.items()
         ]
@@ -139,7 +141,8 @@ def main() -> int:
     reference: dict[str, Rows] = {}
     results = {engine: measure(engine, cases, arguments, reference) for engine in arguments.engines}
     print(f"{arguments.threads} threads, best of {arguments.rounds}.")
-    print("A ratio is the peer's time over that of Skep's slowest interface.")
+    print("A ratio is the peer's time over that of Skep's slowest interface. In fetching all rows,")
+    print("Spark's Arrow stands beside the shell and Python, and its Thrift server beside JDBC.")
     ratios = report(cases, results)
     for peer, found in ratios.items():
         print(f"The geometric mean for {peer} is {statistics.geometric_mean(found):.1f}.")
@@ -152,8 +155,14 @@ def main() -> int:
         print(*problems, sep="\n")
     elif set(INTERFACES) <= set(results) and len(cases) == len(SIZES) * len(file.sections()):
         work = "The worst of all features"
-        ratios.setdefault("spark", []).extend(ratios.pop("spark_jdbc", []))
-        goals.record([goals.Figure(work, p.title(), min(r), 1) for p, r in ratios.items() if r])
+        engines_of = {"Trino": ["trino"], "Spark": ["spark", "spark_jdbc"]}
+        goals.record(
+            [
+                goals.Figure(work, peer, min(min(ratios[engine]) for engine in engines), 1)
+                for peer, engines in engines_of.items()
+                if set(engines) <= set(ratios)
+            ]
+        )
     return 1 if problems else 0
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import tempfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -42,7 +43,7 @@ class Shape:
 
 
 def _written_by_spark(name: str, rows: int, files: int, expressions: list[str]) -> Path:
-    folder = ROOT / name
+    folder = ROOT / f"{name}-{zlib.crc32(repr((rows, files, expressions)).encode()):08x}"
     if not folder.exists():
         with (
             cache.staged(folder) as staging,
@@ -105,18 +106,24 @@ def files(count: int) -> Shape:
 
 def columns(count: int) -> Shape:
     types = {f"c{number}": WIDE_TYPES[number % len(WIDE_TYPES)] for number in range(1, count)}
-    # At any width, the columns have from 1,000 to 3,000 different values.
+    # At any width, the columns' values lie below a modulus of 1,000 to 3,000.
     expressions = [
         f"CAST(pmod(id * {number * 2 + 7919}, {1000 + 2000 * number // count}) AS {kind}) AS {name}"
         for number, (name, kind) in enumerate(types.items())
     ]
     folder = _written_by_spark(f"columns-{count}", WIDE_ROWS, 2, ["id", *expressions])
     maxima = ", ".join(f"max({name})" for name in types)
+    sums = ", ".join(
+        f"sum(length({name}))" if kind == "string" else f"sum({name})"
+        for name, kind in types.items()
+    )
     queries = {
         "count": "SELECT count(*) FROM t",
         "3 columns": "SELECT sum(c1) AS a, max(c3) AS b FROM t WHERE c4 < 500",
         "one row": "SELECT * FROM t WHERE id = 12345",
-        "all columns": f"SELECT {maxima} FROM t WHERE c4 % 10 <> 0",
+        # The files' bounds spare an engine many rows of the maxima, but none of the sums.
+        "all maxima": f"SELECT {maxima} FROM t WHERE c4 % 10 <> 0",
+        "all sums": f"SELECT {sums} FROM t WHERE c4 % 10 <> 0",
     }
     declared = ", ".join(f"{name} {kind}" for name, kind in {"id": "bigint", **types}.items())
     return Shape(declared, queries, folder)

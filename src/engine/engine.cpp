@@ -61,7 +61,12 @@ void Engine::ReadVectors(const plan::Node& whole, const Settings& settings, Chun
 
 int64_t Engine::Write(const plan::Node& whole, const Settings& settings,
                       const WriterFactory& factory) {
-  const plan::Node plan = WithKnownTotals(*runtime_, settings, whole);
+  plan::Node plan = WithKnownTotals(*runtime_, settings, whole);
+  // Above an INSERT's query, one more projection shapes its rows to the table.
+  if (std::holds_alternative<plan::Project>(plan.op) && TotalShapes::Of(*plan.inputs[0])) {
+    plan.inputs[0] =
+        std::make_shared<plan::Node>(WithKnownTotals(*runtime_, settings, *plan.inputs[0]));
+  }
   const auto pool = std::make_shared<WriterPool>(factory);
   {
     Execution execution(*runtime_, settings);

@@ -128,6 +128,11 @@ bool CompactPartition(const Table& table, Partition partition, CompactionInfo re
   request.highest_write = plan->output.last_write;
   plan->output.compaction = transaction.StartCompaction(request);
   try {
+    // The cleaner will delete the files from before the table was transactional, too.
+    if (request.type == CompactionType::kMajor) {
+      RequireUnshared("Compacting", partition.storage.location, {&table, SIZE_MAX},
+                      context.catalog);
+    }
     WriteOutput(table, partition, *plan, visibility.writes, transaction, context);
   } catch (Error& error) {
     transaction.Rollback(error.what());
@@ -164,16 +169,11 @@ std::vector<std::pair<Partition, CompactionType>> ChoosePartitions(
   Transaction reader = NewTransaction(context);
   if (!wait && !reader.TryLockForCleaning(table)) return chosen;
   const Visibility visibility = reader.View(table);
-  std::vector<std::string> folders;
   for (const Partition& partition : partitions) {
     const auto type = choose(Compactable(acid::ListFolders(partition.storage.location), visibility),
                              visibility.writes);
-    if (!type) continue;
-    chosen.emplace_back(partition, *type);
-    folders.push_back(partition.storage.location);
+    if (type) chosen.emplace_back(partition, *type);
   }
-  // The cleaner will delete the files that are replaced.
-  RequireUnshared("Compacting", folders, table, context.catalog);
   return chosen;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/endian/conversion.hpp>
+#include <ranges>
 
 #include "server/hs2/column_types.h"
 #include "types/number_text.h"
@@ -50,11 +51,17 @@ void EncodeTexts(Page::Column& column, const auto& append_text) {
 // Clients decode text, and some fail on bytes that Hive would have replaced.
 void ReplaceInvalidUtf8(Page::Column& column) {
   if (IsAscii(column.items)) return;
-  Page::Column checked{.starts = column.starts, .nulls = column.nulls};
   std::string replaced;
-  EncodeTexts(checked, [&](size_t row, std::string& out) {
-    out += WellFormed(column.Items(row, row + 1).substr(sizeof(int32_t)), replaced);
-  });
+  const auto text_of = [&](size_t row) {
+    return column.Items(row, row + 1).substr(sizeof(int32_t));
+  };
+  const auto is_valid = [&](size_t row) {
+    return WellFormed(text_of(row), replaced).data() == text_of(row).data();
+  };
+  if (std::ranges::all_of(std::views::iota(size_t{0}, column.nulls.size()), is_valid)) return;
+  Page::Column checked{.starts = column.starts, .nulls = column.nulls};
+  EncodeTexts(checked,
+              [&](size_t row, std::string& out) { out += WellFormed(text_of(row), replaced); });
   column = std::move(checked);
 }
 

@@ -106,11 +106,18 @@ void RefuseForeignFolders(const Table& table, std::span<const Transaction::Parti
 // The cleaner will delete what the folders have now.
 void RequireSafeToReplace(const Table& table, std::span<const Transaction::PartitionWrite> writes,
                           Catalog& catalog) {
-  std::vector<std::string> folders;
-  for (const auto& write : writes) folders.push_back(write.partition.storage.location);
-  ForEachRequest(table.storage.location, folders.size(),
-                 [&](size_t i) { RequireOwnToOverwrite(folders[i], table); });
-  RequireUnshared("Overwriting", folders, table, catalog);
+  const auto folder = [&](size_t i) -> const std::string& {
+    return writes[i].partition.storage.location;
+  };
+  ForEachRequest(table.storage.location, writes.size(),
+                 [&](size_t i) { RequireOwnToOverwrite(folder(i), table); });
+  const auto require_unshared = [&] {
+    for (size_t i = 0; i < writes.size(); ++i) {
+      RequireUnshared("Overwriting", folder(i), {&table, SIZE_MAX}, catalog);
+    }
+  };
+  // Within one change, a Hive metastore's tables are listed once.
+  catalog.IsRemote() ? catalog.Atomically(require_unshared) : require_unshared();
 }
 
 void RequireEmptyFolder(const Table& table) {

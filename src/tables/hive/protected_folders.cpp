@@ -211,16 +211,6 @@ void RequireUnshared(std::string_view deed, const std::string& folder, const Fol
     throw *std::move(error);
 }
 
-void RequireUnshared(std::string_view deed, std::span<const std::string> folders,
-                     const Table& table, Catalog& catalog) {
-  const auto require_all = [&] {
-    for (const std::string& folder : folders)
-      RequireUnshared(deed, folder, {&table, SIZE_MAX}, catalog);
-  };
-  // Within one change, a Hive metastore's tables are listed once.
-  catalog.IsRemote() ? catalog.Atomically(require_all) : require_all();
-}
-
 void RequireOwnToOverwrite(const std::string& folder, const Table& table) {
   const std::string& root = table.storage.location;
   if (IsTrue(table.parameters, kOutsidePartitions) || IsWithin(RealPath(folder), RealPath(root)) ||

@@ -33,9 +33,6 @@ struct FolderOwner {
 // has the property skep.folder.shared does not count. `deed` begins the message, as "Moving".
 void RequireUnshared(std::string_view deed, const std::string& folder, const FolderOwner& owner,
                      Catalog& catalog);
-// The same for some folders of a table, which its partitions may share with each other.
-void RequireUnshared(std::string_view deed, std::span<const std::string> folders,
-                     const Table& table, Catalog& catalog);
 // Throws if a partition's folder has files and is not inside its table's, with links followed,
 // unless the table has the property skep.overwrite.outside.
 void RequireOwnToOverwrite(const std::string& folder, const Table& table);

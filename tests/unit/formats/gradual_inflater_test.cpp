@@ -57,5 +57,22 @@ TEST(GradualInflater, RefusesABlockThatIsCutOrTooLong) {
   }
 }
 
+TEST(GradualInflater, GivesWhatDecompressDoesOfAnAlteredBlock) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::string whole = AnyBytes(random);
+    std::string block = Deflated(whole);
+    block[random() % block.size()] ^= static_cast<char>(1 + (random() % 255));
+    // The libraries differ in which odd blocks they let pass.
+    try {
+      const std::string gradual = InSteps(block, whole.size(), random);
+      whole.resize(Decompress(Codec::kDeflate, block, whole));
+      EXPECT_TRUE(gradual == whole);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), ErrorCode::kCorruptFile);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace skep

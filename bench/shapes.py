@@ -42,8 +42,10 @@ class Shape:
         return Path(self.table(storage).location, *folders, f"*.{storage}")
 
 
-def _written_by_spark(name: str, rows: int, files: int, expressions: list[str]) -> Path:
-    folder = ROOT / f"{name}-{zlib.crc32(repr((rows, files, expressions)).encode()):08x}"
+def _written_by_spark(
+    name: str, rows: int, files: int, expressions: list[str], **options: str
+) -> Path:
+    folder = ROOT / f"{name}-{zlib.crc32(repr((rows, files, expressions, options)).encode()):08x}"
     if not folder.exists():
         with (
             cache.staged(folder) as staging,
@@ -52,7 +54,7 @@ def _written_by_spark(name: str, rows: int, files: int, expressions: list[str]) 
         ):
             frame = spark.range(0, rows, 1, files).selectExpr(*expressions)
             for storage in STORAGES:
-                frame.write.format(storage).save(str(staging / storage))
+                frame.write.format(storage).options(**options).save(str(staging / storage))
     return folder
 
 
@@ -111,7 +113,10 @@ def columns(count: int) -> Shape:
         f"CAST(pmod(id * {number * 2 + 7919}, {1000 + 2000 * number // count}) AS {kind}) AS {name}"
         for number, (name, kind) in enumerate(types.items())
     ]
-    folder = _written_by_spark(f"columns-{count}", WIDE_ROWS, 2, ["id", *expressions])
+    # ORC's writer takes such chunks for 2,000 columns. With its choice for 200, a column of these
+    # would take under a third of the bytes.
+    chunks = {"orc.compress.size": "4096"}
+    folder = _written_by_spark(f"columns-{count}", WIDE_ROWS, 2, ["id", *expressions], **chunks)
     maxima = ", ".join(f"max({name})" for name in types)
     sums = ", ".join(
         f"sum(length({name}))" if kind == "string" else f"sum({name})"

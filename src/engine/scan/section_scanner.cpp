@@ -38,6 +38,11 @@ SectionScanner::SectionScanner(duckdb::ClientContext& context, TableSource& tabl
     }
   }
   if (!types.empty()) filtered_.Initialize(context, types);
+  for (size_t i = 0; taker != nullptr && i < outputs_.size(); ++i) {
+    const duckdb::LogicalType type = PhysicalType(TypeOf(outputs_[i]));
+    DataChunk& values = *taken_.emplace_back(&taken_by_type_[type.InternalType()]);
+    if (values.ColumnCount() == 0) values.Initialize(context, {type});
+  }
 }
 
 const Type& SectionScanner::TypeOf(size_t column) const {
@@ -162,9 +167,7 @@ void SectionScanner::HandOver(Selection rows, DataChunk& output) {
   for (size_t turn = 0; turn < count; ++turn) {
     const size_t i = (first + turn) % count;
     if (HandOverUnread(i, rows.count)) continue;
-    const duckdb::LogicalType type = PhysicalType(TypeOf(outputs_[i]));
-    DataChunk& values = taken_[type.InternalType()];
-    if (values.ColumnCount() == 0) values.Initialize(context_, {type});
+    DataChunk& values = *taken_[i];
     values.Reset();
     Fill(outputs_[i], rows, values.data[0]);
     taker_->Take(i, values.data[0], rows.count);

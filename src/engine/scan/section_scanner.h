@@ -64,7 +64,8 @@ class SectionScanner {
   std::vector<size_t> outputs_;
   ColumnTaker::Thread* taker_;
   std::vector<std::optional<ColumnStatistics>> bounds_;  // of the outputs in the section, if asked
-  std::map<duckdb::PhysicalType, DataChunk> taken_;      // one vector serves all columns of a type
+  std::map<duckdb::PhysicalType, DataChunk> taken_by_type_;
+  std::vector<DataChunk*> taken_;  // by output: the vector that it shares with all of its type
 
   SectionTask task_;
   std::unique_ptr<BatchReader> reader_;

@@ -36,10 +36,9 @@ void RunningTotals::Add(size_t total, std::span<Vector> arguments, idx_t rows) {
   const auto& function = shape_.Function();
   AggregateInputData call(function, shape_.BindInfo().get(), memory_);
   if (const auto add_run = function.GetStateClusterUpdateCallback()) {
-    duckdb::ClusteredAggr run;
-    run.SetSingleRun(StateOf(total), rows);
-    call.clustered = &run;
-    add_run(arguments.data(), call, arguments.size(), run, rows);
+    run_.SetSingleRun(StateOf(total), rows);
+    call.clustered = &run_;
+    add_run(arguments.data(), call, arguments.size(), run_, rows);
   } else {
     function.GetStateUpdateCallback()(arguments.data(), call, arguments.size(),
                                       AddressOf(total, rows), rows);

@@ -34,6 +34,7 @@ class RunningTotals {
   duckdb::ArenaAllocator memory_;
   duckdb::data_ptr_t states_;
   Vector addresses_{duckdb::LogicalType::POINTER};
+  duckdb::ClusteredAggr run_;
 };
 
 }  // namespace skep

@@ -2,9 +2,12 @@
 
 #include <duckdb/storage/buffer_manager.hpp>
 
+#include "vector/flat.h"
 #include "vector/lasting_dictionary.h"
 
 namespace skep {
+
+using duckdb::DictionaryVector;
 
 ShapeTotals::ShapeTotals(duckdb::ClientContext& context,
                          const duckdb::BoundAggregateExpression& shape, size_t count,
@@ -23,27 +26,49 @@ ShapeTotals::ShapeTotals(duckdb::ClientContext& context,
     types.push_back(argument->GetReturnType());
   }
   arguments_.Initialize(context, types);
+  if (arguments.size() == 1 && !arguments[0]->CanThrow()) by_entry_.resize(count);
 }
 
 void ShapeTotals::Add(size_t total, Vector& values, idx_t rows) {
-  if (!executor_.expressions.empty()) return AddComputed(total, values, rows);
-  if (fresh_.empty() || !HasLastingDictionary(values))
-    return totals_.Add(total, {&values, 1}, rows);
-  Vector fresh = fresh_[total].Among(values, rows);
-  if (fresh.size() > 0) totals_.Add(total, {&fresh, 1}, fresh.size());
+  const bool has_entries = HasLastingDictionary(values);
+  if (has_entries && !fresh_.empty()) {
+    Vector fresh = fresh_[total].Among(values, rows);
+    if (fresh.size() > 0) totals_.Add(total, {&fresh, 1}, fresh.size());
+  } else if (executor_.expressions.empty()) {
+    totals_.Add(total, {&values, 1}, rows);
+  } else if (has_entries && !by_entry_.empty() && KnowsEntries(by_entry_[total], values, rows)) {
+    Vector arguments(*by_entry_[total].arguments, DictionaryVector::SelVector(values), rows);
+    totals_.Add(total, {&arguments, 1}, rows);
+  } else {
+    Compute(Flat(values), rows);
+    totals_.Add(total, arguments_.data, rows);
+  }
 }
 
-void ShapeTotals::AddComputed(size_t total, const Vector& values, idx_t rows) {
+// The executor keeps results for one dictionary only, and the columns take turns in it.
+bool ShapeTotals::KnowsEntries(ByEntry& known, const Vector& values, idx_t rows) {
+  if (const std::string& id = DictionaryVector::DictionaryId(values); id != known.dictionary) {
+    known = {.dictionary = id};
+  }
+  if (known.arguments) return true;
+  const Vector& entries = DictionaryVector::Child(values);
+  known.rows_met += rows;
+  if (2 * known.rows_met < entries.size()) return false;
+  known.arguments = std::make_unique<Vector>(arguments_.data[0].GetType(), entries.size());
+  for (idx_t first = 0; first < entries.size(); first += kBatchRows) {
+    const idx_t count = std::min(kBatchRows, entries.size() - first);
+    Compute(Vector(entries, first, first + count), count);
+    known.arguments->Append(arguments_.data[0], count);
+  }
+  return true;
+}
+
+void ShapeTotals::Compute(const Vector& values, idx_t rows) {
   if (column_.data.empty()) column_.data.emplace_back(values.GetType(), nullptr);
   column_.data[0].Reference(values);
-  // The executor computes a whole dictionary anew each time that the column changes.
-  if (HasLastingDictionary(values) && duckdb::DictionaryVector::Child(values).size() > rows) {
-    column_.data[0].Flatten();
-  }
   column_.SetCardinalityUnsafe(rows);
   arguments_.Reset();
   executor_.Execute(column_, arguments_);
-  totals_.Add(total, arguments_.data, rows);
 }
 
 }  // namespace skep

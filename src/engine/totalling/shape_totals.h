@@ -1,6 +1,7 @@
 #pragma once
 
 #include <duckdb/execution/expression_executor.hpp>
+#include <memory>
 #include <vector>
 
 #include "engine/totalling/fresh_entries.h"
@@ -19,10 +20,19 @@ class ShapeTotals {
   void Add(size_t total, Vector& values, idx_t rows);
 
  private:
-  void AddComputed(size_t total, const Vector& values, idx_t rows);
+  // The one argument, for each entry of a column's dictionary.
+  struct ByEntry {
+    std::string dictionary;
+    idx_t rows_met = 0;
+    std::unique_ptr<Vector> arguments;
+  };
+
+  void Compute(const Vector& values, idx_t rows);
+  bool KnowsEntries(ByEntry& known, const Vector& values, idx_t rows);
 
   RunningTotals totals_;
   std::vector<FreshEntries> fresh_;  // for each total, if repeated values do not change it
+  std::vector<ByEntry> by_entry_;    // for each total, if its argument cannot fail
   duckdb::ExpressionExecutor executor_;
   DataChunk column_;
   DataChunk arguments_;

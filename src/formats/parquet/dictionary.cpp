@@ -2,6 +2,7 @@
 
 #include "formats/parquet/bit_unpacking.h"
 #include "formats/parquet/plain_decoder.h"
+#include "types/holds_bytes.h"
 
 namespace skep::parquet_format {
 namespace {
@@ -19,6 +20,12 @@ uint32_t CheckedSize(const LeafType& leaf, const DictionaryPage& page) {
   return static_cast<uint32_t>(page.entries);
 }
 
+// Only texts become dictionary vectors, and an id takes a call to the system.
+Dictionary::Entries NewEntries(const Type& type, size_t size) {
+  if (HoldsBytes(type)) return DictionaryVector::CreateReusableDictionary(PhysicalType(type), size);
+  return duckdb::make_buffer<duckdb::DictionaryEntry>(Vector(PhysicalType(type), size));
+}
+
 size_t ValueWidth(const Vector& vector) {
   return duckdb::GetTypeIdSize(vector.GetType().InternalType());
 }
@@ -26,8 +33,7 @@ size_t ValueWidth(const Vector& vector) {
 }  // namespace
 
 Dictionary::Dictionary(const LeafType& leaf, const DictionaryPage& page)
-    : size_(CheckedSize(leaf, page)),
-      entries_(DictionaryVector::CreateReusableDictionary(PhysicalType(leaf.type), size_ + 1)) {
+    : size_(CheckedSize(leaf, page)), entries_(NewEntries(leaf.type, size_ + 1)) {
   Vector& vector = entries_->data;
   uint8_t* values = FlatVector::GetDataMutable(vector);
   std::string_view bytes = page.values.view;

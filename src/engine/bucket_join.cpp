@@ -4,7 +4,6 @@
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
-#include <duckdb/planner/expression/bound_function_expression.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 #include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
@@ -22,7 +21,6 @@ namespace skep {
 namespace {
 
 using duckdb::ClientContext;
-using duckdb::ExpressionClass;
 using duckdb::JoinType;
 using duckdb::LogicalComparisonJoin;
 using duckdb::LogicalGet;

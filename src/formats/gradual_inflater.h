@@ -5,7 +5,7 @@
 
 #include "common/pooled_bytes.h"
 
-struct inflate_state;
+struct inflate_state;  // NOLINT(readability-identifier-naming): ISA-L's
 
 namespace skep {
 

@@ -1,6 +1,5 @@
 #include "engine/bucket_join.h"
 
-#include <duckdb/optimizer/column_binding_replacer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
@@ -12,6 +11,7 @@
 #include <numeric>
 
 #include "engine/query_state.h"
+#include "engine/redirected_columns.h"
 #include "engine/scan/bucket_pruning.h"
 #include "engine/scan/scan_function.h"
 #include "engine/scan/scan_scope.h"
@@ -137,10 +137,7 @@ void Rewrite(duckdb::OptimizerExtensionInput& input, Plan& root, Plan& node) {
       LogicalOperatorType::LOGICAL_UNION, /*setop_all=*/true, /*allow_out_of_order=*/false);
   all->SetEstimatedCardinality(node->EstimateCardinality(input.context));
   node = std::move(all);
-  duckdb::ColumnBindingReplacer replacer;
-  replacer.AddReplacements(columns, node->GetColumnBindings());
-  replacer.stop_operator = node.get();
-  replacer.VisitOperator(*root);
+  RedirectColumns(*root, columns, *node);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <duckdb/function/function_binder.hpp>
-#include <duckdb/optimizer/column_binding_replacer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
@@ -11,6 +10,7 @@
 #include <duckdb/planner/operator/logical_order.hpp>
 #include <duckdb/planner/operator/logical_projection.hpp>
 
+#include "engine/redirected_columns.h"
 #include "functions/nested/vectors.h"
 
 namespace skep {
@@ -157,10 +157,7 @@ void Rewrite(duckdb::OptimizerExtensionInput& input, Plan& root, Plan& node) {
     if (std::ranges::count(texts, inputs[i]) > 0) converted.push_back(passed[i]);
   }
   Project(input, node, converted);
-  duckdb::ColumnBindingReplacer replacer;
-  replacer.AddReplacements(outputs, node->GetColumnBindings());
-  replacer.stop_operator = node.get();
-  replacer.VisitOperator(*root);
+  RedirectColumns(*root, outputs, *node);
 }
 
 }  // namespace

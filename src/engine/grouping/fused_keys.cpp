@@ -1,6 +1,5 @@
 #include "engine/grouping/fused_keys.h"
 
-#include <duckdb/optimizer/column_binding_replacer.hpp>
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_columnref_expression.hpp>
@@ -11,6 +10,7 @@
 #include "engine/grouping/plain_grouping.h"
 #include "engine/inserted_call.h"
 #include "engine/query_state.h"
+#include "engine/redirected_columns.h"
 #include "engine/scan/row_estimate.h"
 #include "engine/scan/scan_function.h"
 
@@ -88,10 +88,7 @@ void Rewrite(duckdb::OptimizerExtensionInput& input, Plan& root, Plan& node) {
   projection->children.push_back(std::move(node));
   node = std::move(projection);
 
-  duckdb::ColumnBindingReplacer replacer;
-  replacer.AddReplacements(outputs, node->GetColumnBindings());
-  replacer.stop_operator = node.get();
-  replacer.VisitOperator(*root);
+  RedirectColumns(*root, outputs, *node);
 }
 
 }  // namespace

@@ -36,9 +36,10 @@ void RunningTotals::Add(size_t total, std::span<Vector> arguments, idx_t rows) {
   const auto& function = shape_.Function();
   AggregateInputData call(function, shape_.BindInfo().get(), memory_);
   if (const auto add_run = function.GetStateClusterUpdateCallback()) {
-    run_.SetSingleRun(StateOf(total), rows);
-    call.clustered = &run_;
-    add_run(arguments.data(), call, arguments.size(), run_, rows);
+    duckdb::ClusteredAggr run;
+    run.SetSingleRun(StateOf(total), rows);
+    call.clustered = &run;
+    add_run(arguments.data(), call, arguments.size(), run, rows);
   } else {
     function.GetStateUpdateCallback()(arguments.data(), call, arguments.size(),
                                       AddressOf(total, rows), rows);

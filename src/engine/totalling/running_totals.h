@@ -34,7 +34,6 @@ class RunningTotals {
   duckdb::ArenaAllocator memory_;
   duckdb::data_ptr_t states_;
   Vector addresses_{duckdb::LogicalType::POINTER};
-  duckdb::ClusteredAggr run_;
 };
 
 }  // namespace skep

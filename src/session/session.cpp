@@ -7,6 +7,7 @@
 #include "catalog/session_catalog.h"
 #include "common/identity.h"
 #include "common/process_settings.h"
+#include "common/stacks.h"
 #include "fs/file_system.h"
 #include "session/definitions.h"
 #include "session/ingest.h"
@@ -49,6 +50,7 @@ class RepeatedRuns final : public IgnoredResult {
 Session::Session(SessionOptions options)
     : state_(std::make_unique<SessionState>()),
       transactions_(std::make_unique<TransactionScope>(*state_)) {
+  ReserveStacks();
   state_->warehouse = NormalizePath(options.warehouse);
   state_->settings = options.settings;
   state_->initial_settings = std::move(options.settings);

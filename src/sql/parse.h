@@ -11,7 +11,7 @@
 namespace skep::sql {
 
 // How deep expressions, subqueries, joins and types may nest.
-inline constexpr int kMaxNesting = 400;
+inline constexpr int kMaxNesting = 1000;
 
 // What text in double quotes is. Text that the tree keeps, such as a view's, always reads back with
 // kString.

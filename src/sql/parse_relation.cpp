@@ -247,11 +247,17 @@ RelationPtr ReadLateralViews(Cursor& in, RelationPtr input) {
 
 RelationPtr ReadFrom(Cursor& in) {
   if (in.Accept("UNIQUEJOIN")) return ReadUniqueJoin(in);
+  // The search for an order of joins on one key grows with about the fifth power of their number.
+  constexpr int kMostJoins = 255;
   RelationPtr left = ReadSource(in);
-  while (true) {
+  for (int joins = 1;; ++joins) {
     const SourcePosition position = in.position();
     const std::optional<JoinKind> kind = AcceptJoin(in);
     if (!kind) return left;
+    if (joins > kMostJoins) {
+      throw Error(ErrorCode::kLimitExceeded, "A FROM clause has more than {} joins", kMostJoins)
+          .At(position);
+    }
     JoinRelation join{.kind = *kind, .left = std::move(left), .right = ReadSource(in)};
     if (in.Accept("ON")) {
       join.condition = ReadExpression(in);

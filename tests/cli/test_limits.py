@@ -3,6 +3,7 @@
 import pytest
 
 MANY = 5000
+DEPTH = 990
 TABLE = "CREATE TABLE t STORED AS ORC AS SELECT explode(array(1, 4999, 7000)) AS n;"
 
 
@@ -46,6 +47,13 @@ ORDINARY = {
     "case": (f"SELECT sum(CASE {chain('WHEN n = {0} THEN {0}', ' ')} END) FROM t", 5000),
     "simple_case": (f"SELECT sum(CASE n {chain('WHEN {0} THEN {0}', ' ')} END) FROM t", 5000),
     "coalesce": (f"SELECT sum(coalesce({chain('nullif(n, n)', ', ')}, n)) FROM t", 12000),
+    "sum": (f"SELECT max({chain('n * {}L', ' + ', DEPTH)}) FROM t", 7000 * sum(range(DEPTH))),
+    "if": (f"SELECT sum({chain('if(n = {0}, {0}, ', '', DEPTH)} 0 {')' * DEPTH}) FROM t", 1),
+    "subqueries": (
+        f"{'SELECT n + 1 AS n FROM (' * 330} SELECT min(n) AS n FROM t {') s' * 330}",
+        331,
+    ),
+    "joins": (f"SELECT count(*) FROM t {chain('LEFT JOIN t t{0} ON t.n = t{0}.n', ' ', 255)}", 3),
     "union_all": (f"SELECT count(*) FROM ({chain('SELECT {} AS n', ' UNION ALL ')}) u", MANY),
     "union": (f"SELECT count(*) FROM ({chain('SELECT {} % 100 AS n', ' UNION ')}) u", 100),
     "columns": (
@@ -54,7 +62,7 @@ ORDINARY = {
         5000,
     ),
 }
-DEEP = "nests more than 400 levels"
+DEEP = "nests more than 1000 levels"
 EXCESSIVE = {
     "parentheses": (lambda: f"SELECT {'(' * 100_000}1{')' * 100_000}", DEEP),
     "folded_and_or": (lambda: f"SELECT {folded('n = {} OR false', 'AND')} FROM t", DEEP),
@@ -62,7 +70,7 @@ EXCESSIVE = {
     "not": (lambda: f"SELECT {'NOT ' * 100_000} true", DEEP),
     "case": (lambda: f"SELECT {'CASE WHEN true THEN ' * 100_000} 1 {' END' * 100_000}", DEEP),
     "subqueries": (lambda: f"{'SELECT * FROM (' * 10_000} SELECT 1 {') s' * 10_000}", DEEP),
-    "joins": (lambda: f"SELECT 1 FROM {chain('t t{}', ' JOIN ', 10_000)}", DEEP),
+    "joins": (lambda: f"SELECT 1 FROM {chain('t t{}', ' JOIN ', 10_000)}", "255 joins"),
     "type": (lambda: f"CREATE TABLE w (a {'ARRAY<' * 10_000} INT {' >' * 10_000})", DEEP),
     "stored_type": (lambda: f"CREATE TABLE w AS SELECT {nested(65)} AS a", "64 levels"),
     "terms": (lambda: f"SELECT {'nullif(' * 60} n {', 1)' * 60} FROM t", "1000000 terms"),

@@ -3,6 +3,8 @@ ColumnBuffer, and the metadata's those of JDBC's DatabaseMetaData."""
 
 import datetime
 import random
+import resource
+from contextlib import ExitStack
 from decimal import Decimal
 
 import impala.dbapi
@@ -211,3 +213,13 @@ def test_metadata_calls(connection):
         ]
     info = ttypes.TGetInfoReq(connection.sessionHandle, ttypes.TGetInfoType.CLI_DBMS_NAME)
     assert connection.client.GetInfo(info).infoValue.stringValue == "Apache Hive"
+
+
+def test_the_deepest_statement_runs_whatever_the_limit_on_stacks(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_STACK)
+    steps = "".join(f", w{i + 1} AS (SELECT n + 1 AS n FROM w{i})" for i in range(990))
+    with ExitStack() as running:
+        running.callback(resource.setrlimit, resource.RLIMIT_STACK, limits)
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, limits[1]))
+        connection = running.enter_context(connect(running.enter_context(serve.start(tmp_path))))
+        assert rows(connection, f"WITH w0 AS (SELECT 0 AS n){steps} SELECT n FROM w990") == [(990,)]

@@ -12,7 +12,7 @@ JOBS ?= $(shell nproc)
 BUILD := $(if $(filter release,$(PRESET)),build,build/$(PRESET))
 BIN := $(SKEP_CACHE)/toolchain/bin
 NINJA := "$(BIN)/ninja" -C $(BUILD) -j $(JOBS)
-THREADED := ^(servers/test_(crowd|sharing|statements)|transactions/|cli/test_cache|sql/(acid|query)/)
+THREADED := ^(servers/test_(crowd|sharing|statements)|transactions/|catalogs/test_races|cli/test_(cache|scan_short_cuts)|sql/(acid|query|scan)/)
 
 .PHONY: build run test faults fuzz conformance interop lint format install python package wheel bench clean
 .PHONY: races skep library wheel-site
@@ -42,7 +42,7 @@ test: $(BUILD)/build.ninja setup-tools setup-lint setup-postgres setup-clients s
 faults: skep setup-tools
 	@$(NINJA) fault_injector
 	@SKEP=$(BUILD)/bin/skep "$(SKEP_CACHE)/tools/bin/pytest" -q tests/transactions/faults.py \
-	  tests/transactions/aftermaths.py $(ARGS)
+	  tests/transactions/aftermaths.py tests/transactions/metastore_faults.py $(ARGS)
 
 fuzz: $(BUILD)/build.ninja setup-fuzz
 	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(NINJA) fuzzer

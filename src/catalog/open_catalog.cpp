@@ -13,7 +13,7 @@ std::unique_ptr<Catalog> OpenCatalog(std::string_view warehouse, std::string_vie
   if (metastore.starts_with("postgresql://") || metastore.starts_with("postgres://")) {
     return OpenPostgresCatalog(metastore, warehouse);
   }
-  if (metastore.starts_with("thrift://")) return OpenRemoteCatalog(metastore, settings);
+  if (metastore.starts_with("thrift://")) return OpenRemoteCatalog(metastore, warehouse, settings);
   // It is not shown, as it may hold a password.
   throw Error(ErrorCode::kInvalidSetting, "--metastore must start with thrift:// or postgresql://");
 }

@@ -32,9 +32,19 @@ class SessionCatalog final : public Catalog, public CommitMarks {
                std::span<const std::string> kept) override {
     marks().PutMark(folder, mark, kept);
   }
+  void PutWitness(const std::string& path, int64_t size) override {
+    marks().PutWitness(path, size);
+  }
+  void ForgetMark(std::string_view folder, std::string_view mark) override {
+    marks().ForgetMark(folder, mark);
+  }
   bool HasMark(std::string_view mark) override { return marks().HasMark(mark); }
   std::shared_ptr<void> Claim(std::string_view mark) override { return marks().Claim(mark); }
   bool IsClaimed(std::string_view mark) override { return marks().IsClaimed(mark); }
+  void FinishAbandoned() override { marks().FinishAbandoned(); }
+  void Exclusively(const std::function<void()>& work) override {
+    temporary_->Atomically([&] { marks().Exclusively(work); });
+  }
 
   std::vector<std::string> ListDatabases() override { return shared_->ListDatabases(); }
   std::optional<Database> FindDatabase(std::string_view name) override {
@@ -130,7 +140,7 @@ class SessionCatalog final : public Catalog, public CommitMarks {
   }
 
  private:
-  CommitMarks& marks() { return dynamic_cast<CommitMarks&>(*shared_); }
+  CommitMarks& marks() { return CommitMarks::Of(*shared_); }
 
   Catalog& LayerOf(const Table& table) { return table.temporary ? *temporary_ : *shared_; }
 

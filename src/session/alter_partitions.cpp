@@ -90,7 +90,7 @@ void MoveFolders(std::span<Partition> partitions, const Table& from, const Table
     files.Prune(ParentPath(location), from.storage.location);
     moves.push_back({std::exchange(location, target), target});
   }
-  // After a crash, nothing would bring back a folder whose move a Hive metastore has not heard of.
+  // After a crash, a Hive metastore's other clients would miss the folders until Skep came back.
   files.MoveFolders(moves, /*must_copy=*/catalog.IsRemote() && !from.temporary);
 }
 

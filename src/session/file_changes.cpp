@@ -37,7 +37,7 @@ bool CanRenameBetween(std::string_view from, std::string_view to) {
 }
 
 void FileChanges::Transact(const Context& context, const std::function<void(FileChanges&)>& work) {
-  YieldingToFolders(context.catalog, [&] { Attempt(context, work); });
+  YieldingToFolders([&] { Attempt(context, work); });
 }
 
 void FileChanges::Attempt(const Context& context, const std::function<void(FileChanges&)>& work) {

@@ -253,6 +253,18 @@ void Fill(const Table& table, ChangeRequest::Kind kind, const sql::Query& query,
   RunBranches({&branch, 1}, environment, engine);
 }
 
+// Whether all of its clauses make one commit, whatever the kind of table.
+bool WritesOneTable(const sql::Insert& insert, const Environment& environment) {
+  if (insert.branches.size() == 1) return true;
+  std::set<std::string> names;
+  for (const sql::InsertBranch& branch : insert.branches) {
+    const auto* target = std::get_if<sql::TableTarget>(&branch.target);
+    if (target == nullptr) return false;
+    names.insert(ResolveTable(target->name, environment).QualifiedName());
+  }
+  return names.size() == 1;
+}
+
 }  // namespace
 
 Table ResolveWriteTarget(const sql::TableName& name, const Environment& environment) {
@@ -277,17 +289,6 @@ Branch PlanInsert(const Table& table, const ChangeRequest& request, const sql::Q
                   std::vector<sql::Identifier> columns, const Environment& environment) {
   const Feed feed{&query, std::move(columns)};
   return IntoTable(table, request, {&feed, 1}, environment);
-}
-
-bool WritesOneTable(const sql::Insert& insert, const Environment& environment) {
-  if (insert.branches.size() == 1) return true;
-  std::set<std::string> names;
-  for (const sql::InsertBranch& branch : insert.branches) {
-    const auto* target = std::get_if<sql::TableTarget>(&branch.target);
-    if (target == nullptr) return false;
-    names.insert(ResolveTable(target->name, environment).QualifiedName());
-  }
-  return names.size() == 1;
 }
 
 WriteOutcome RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "fs/real_path.h"
@@ -28,9 +29,9 @@ std::vector<StagedWrite*> OneForEachTable(std::span<StagedWrite* const> writes) 
 }
 
 struct Targets {
-  std::vector<TableWrite*> plain;
   std::vector<AcidChange*> acid;
   // By their folders, which every statement so takes in the same order.
+  std::map<std::string, TableWrite*> plain;
   std::map<std::string, OutsideWrite*> outside;
 };
 
@@ -49,8 +50,7 @@ Targets ByKind(std::span<StagedWrite* const> writes) {
     if (auto* acid = dynamic_cast<AcidChange*>(write)) {
       targets.acid.push_back(acid);
     } else if (auto* table = dynamic_cast<TableWrite*>(write)) {
-      claim(table->staging().root());
-      targets.plain.push_back(table);
+      targets.plain.emplace(claim(table->staging().root()), table);
     } else {
       auto& outside = dynamic_cast<OutsideWrite&>(*write);
       targets.outside.emplace(claim(outside.root()), &outside);
@@ -60,8 +60,9 @@ Targets ByKind(std::span<StagedWrite* const> writes) {
 }
 
 void Transact(const Targets& targets, Catalog& catalog, const std::function<void()>& rest) {
-  targets.plain.empty() ? catalog.Atomically(rest)
-                        : TableWrite::CommitTogether(targets.plain, rest);
+  if (targets.plain.empty()) return catalog.Atomically(rest);
+  const auto writes = std::views::values(targets.plain);
+  TableWrite::CommitTogether(std::vector(writes.begin(), writes.end()), rest);
 }
 
 using Parts = std::vector<std::unique_ptr<OutsideWrite::Part>>;
@@ -124,7 +125,7 @@ void CommitInCatalog(std::span<StagedWrite* const> writes, const Environment& en
   };
   Catalog& catalog = environment.catalog;
   if (targets.outside.empty()) return Transact(targets, catalog, rest);
-  YieldingToFolders(catalog, [&] { AttemptWithOutside(targets, catalog, rest); });
+  YieldingToFolders([&] { AttemptWithOutside(targets, catalog, rest); });
 }
 
 }  // namespace
@@ -133,14 +134,10 @@ std::vector<std::string> CommitWrites(std::span<StagedWrite* const> writes,
                                       const Environment& environment,
                                       const std::function<void()>& also) {
   const std::vector<StagedWrite*> tables = OneForEachTable(writes);
-  if (!environment.catalog.IsRemote() && (tables.size() > 1 || also)) {
+  if (tables.size() > 1 || also) {
     CommitInCatalog(tables, environment, also);
   } else {
     for (StagedWrite* write : tables) write->Commit();
-    if (also) {
-      environment.transaction.Commit();
-      also();
-    }
   }
   std::vector<std::string> warnings;
   warnings.reserve(tables.size());

@@ -11,8 +11,7 @@
 namespace skep {
 
 // Commits the prepared writes of one statement, and returns their warnings. Those of one table make
-// one commit, and one transaction of the catalog, which `also` joins, decides them all. A Hive
-// metastore has none, so there they commit in turn, and `also` comes last.
+// one commit, and one transaction of the catalog, which `also` joins, decides them all.
 std::vector<std::string> CommitWrites(std::span<StagedWrite* const> writes,
                                       const Environment& environment,
                                       const std::function<void()>& also = {});

@@ -161,9 +161,8 @@ void LoadFiles(const sql::LoadData& load, const Table& table, std::span<const Fi
   Journal journal(environment.catalog);
   const std::vector<std::string> warnings = journal.Around([&] {
     write.Commit([&] {
-      const bool before_commit = !environment.catalog.IsRemote();
-      if (before_commit) RequireUnchanged(files);
-      journal.Take(StepsToRemove(files, before_commit));
+      RequireUnchanged(files);
+      journal.Take(StepsToRemove(files, /*before_commit=*/!environment.catalog.IsRemote()));
     });
   });
   if (warnings.empty()) return;

@@ -22,7 +22,10 @@ void Clear(const std::string& location, Catalog& catalog) {
   SettleCommits(location, &catalog);
   Staging::RemoveAbandoned(ListIfPresent(location));
   RemoveUnfinishedTable(location, catalog);
-  RemoveUnfinishedDeltaTable(location, catalog);
+  // Another warehouse's statement may be making the same table.
+  const bool is_abandoned =
+      std::ranges::none_of(ListIfPresent(location), Staging::IsFolder, &FileStatus::path);
+  RemoveUnfinishedDeltaTable(location, catalog, is_abandoned);
   catalog.Atomically([&] {
     const auto is_there = [&](const LocationUse& use) { return IsWithin(use.location, location); };
     FileSystem& file_system = FileSystem::For(location);
@@ -69,17 +72,17 @@ void ClearAbandoned(const std::string& notes, const std::string& warehouse, Comm
 
 NewTableFolder::NewTableFolder(const std::string& location, Catalog& catalog)
     : location_(location) {
-  CommitMarks* marks = CommitMarks::Of(catalog);
-  if (marks == nullptr || IsRemotePath(location)) return;
-  const std::string warehouse = marks->Warehouse();
+  CommitMarks& marks = CommitMarks::Of(catalog);
+  if (IsRemotePath(location)) return;
+  const std::string warehouse = marks.Warehouse();
   if (IsRemotePath(warehouse)) return;
   const std::string notes = JoinPath(warehouse, ".skep/new-tables");
-  ClearAbandoned(notes, warehouse, *marks, catalog);
+  ClearAbandoned(notes, warehouse, marks, catalog);
   // A folder that was there before is not Skep's to remove.
   if (FileSystem::For(location).Stat(location)) return;
   FileSystem::For(notes).CreateDirectories(notes);
   const std::string mark = RandomName();
-  claim_ = marks->Claim(mark);
+  claim_ = marks.Claim(mark);
   RecordWriter out(warehouse);
   out.AddPath(location);
   note_ = JoinPath(notes, mark);

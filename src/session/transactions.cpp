@@ -5,14 +5,15 @@
 #include <random>
 #include <thread>
 
+#include "catalog/commit_marks.h"
 #include "common/variants.h"
 #include "session/compaction.h"
 #include "session/session_functions.h"
 #include "session/staged_run.h"
 #include "session/statement_traits.h"
 #include "session/write_target.h"
-#include "session/writes.h"
 #include "tables/acid/transaction.h"
+#include "tables/acid/unfinished_transactions.h"
 #include "tables/follow_ups.h"
 #include "tables/hive/journal.h"
 #include "tables/table_protocol.h"
@@ -42,11 +43,15 @@ bool WritesOnlyAcidRows(const sql::Statement& statement, const Environment& envi
          });
 }
 
-// With a Hive metastore the targets of one insert commit in turn, unless a transaction holds them.
-bool MayBePartlyDone(const sql::Statement& statement, const Environment& environment) {
-  const auto* insert = std::get_if<sql::Insert>(&statement.node);
-  return insert != nullptr && environment.catalog.IsRemote() &&
-         !WritesOneTable(*insert, environment) && !WritesOnlyAcidRows(statement, environment);
+// What a metastore's client that has gone left open or half sent.
+void SettleWithMetastore(SessionState& session) {
+  try {
+    CommitMarks::Of(*session.catalog).FinishAbandoned();
+    acid::SettleNotes(*session.catalog, session.settings, session.user);
+  } catch (const Error& error) {
+    // A statement that needs the metastore finds that out itself.
+    if (error.code() != ErrorCode::kConnection) throw;
+  }
 }
 
 Error FailedBlock() {
@@ -133,6 +138,9 @@ void TransactionScope::PauseAfter(int64_t attempt) {
 }
 
 void TransactionScope::Run(const sql::Statement& statement, ResultSink& sink, const Work& work) {
+  if (session_.catalog->IsRemote() && !IsAnyOf<sql::Set, sql::Reset>(statement.node)) {
+    SettleWithMetastore(session_);
+  }
   // A setting may be what it takes to reach the files. A query looks as it opens a table, and so
   // needs no catalog if it has none.
   if (!IsAnyOf<sql::Set, sql::Reset, sql::QueryStatement>(statement.node)) {
@@ -153,12 +161,8 @@ void TransactionScope::Run(const sql::Statement& statement, ResultSink& sink, co
       try {
         work(context);
         return Commit(*transaction, sink);
-      } catch (Error& error) {
+      } catch (const Error& error) {
         if (error.code() != ErrorCode::kConflict) throw;
-        if (MayBePartlyDone(statement, context.environment)) {
-          error.Remedy("The statement's other tables may have their rows.");
-          throw;
-        }
         if (attempt >= session_.settings.GetInt("skep.conflict.retries", kDefaultRetries)) throw;
       }
     }

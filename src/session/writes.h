@@ -9,8 +9,6 @@
 namespace skep {
 
 WriteOutcome RunInsert(const sql::Insert& insert, const Environment& environment, Engine& engine);
-// Whether all of its clauses make one commit, whatever the kind of table.
-bool WritesOneTable(const sql::Insert& insert, const Environment& environment);
 
 void RunLoadData(const sql::LoadData& load, const Environment& environment, Engine& engine);
 void RunTruncate(const sql::Truncate& truncate, const Environment& environment);

@@ -101,18 +101,18 @@ void SettleRecord(const FileStatus& record, const std::string& warehouse, Commit
 }  // namespace
 
 FollowUpRecord::FollowUpRecord(Catalog& catalog, std::span<const FollowUp> follow_ups) {
-  CommitMarks* marks = CommitMarks::Of(catalog);
-  if (marks == nullptr || follow_ups.empty()) return;
-  const std::string warehouse = marks->Warehouse();
+  CommitMarks& marks = CommitMarks::Of(catalog);
+  if (follow_ups.empty()) return;
+  const std::string warehouse = marks.Warehouse();
   const std::string folder = FolderOfRecords(warehouse);
   const std::string mark = RandomName();
   PrepareFolder(folder);
-  claim_ = marks->Claim(mark);
+  claim_ = marks.Claim(mark);
   if (std::ranges::any_of(follow_ups, IsDeltaCommit)) {
     // The sync of the new record makes the removal of the others durable too.
     std::vector<std::string> kept;
     for (const FileStatus& record : ListIfPresent(folder)) kept.emplace_back(BaseName(record.path));
-    marks->PutMark(folder, mark, kept);
+    marks.PutMark(folder, mark, kept);
   }
   path_ = JoinPath(folder, mark);
   WriteWholeFile(path_, Encode(follow_ups, warehouse));
@@ -121,9 +121,11 @@ FollowUpRecord::FollowUpRecord(Catalog& catalog, std::span<const FollowUp> follo
 std::unique_ptr<FollowUpRecord> FollowUpRecord::IfPossible(Catalog& catalog,
                                                            const std::string& directory) {
   try {
-    CommitMarks* marks = CommitMarks::Of(catalog);
-    const std::string warehouse = marks != nullptr ? marks->Warehouse() : "";
-    if (warehouse.empty() || !FileSystem::For(warehouse).Stat(warehouse)) return nullptr;
+    // It creates no warehouse, but a metastore's client has only its journals there.
+    const std::string warehouse = CommitMarks::Of(catalog).Warehouse();
+    if (!catalog.IsRemote() && (warehouse.empty() || !FileSystem::For(warehouse).Stat(warehouse))) {
+      return nullptr;
+    }
     return std::make_unique<FollowUpRecord>(catalog, std::vector{FollowUp{.root = directory}});
   } catch (const Error&) {
     return nullptr;
@@ -139,9 +141,8 @@ void FollowUpRecord::Remove() noexcept {
 
 void SettleFollowUps(Catalog& catalog, bool must_look) {
   static LookTimer timer;
-  CommitMarks* marks = CommitMarks::Of(catalog);
-  if (marks == nullptr) return;
-  const std::string warehouse = marks->Warehouse();
+  CommitMarks& marks = CommitMarks::Of(catalog);
+  const std::string warehouse = marks.Warehouse();
   if (!must_look && !timer.IsDue(warehouse)) return;
   std::vector<FileStatus> records;
   try {
@@ -150,7 +151,7 @@ void SettleFollowUps(Catalog& catalog, bool must_look) {
     return;
   }
   for (const FileStatus& record : records) {
-    if (!marks->IsClaimed(BaseName(record.path))) SettleRecord(record, warehouse, *marks, catalog);
+    if (!marks.IsClaimed(BaseName(record.path))) SettleRecord(record, warehouse, marks, catalog);
   }
 }
 

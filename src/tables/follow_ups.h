@@ -23,7 +23,7 @@ struct FollowUp {
   int64_t follows_version = 0;
 };
 
-// While it lives, others leave the record alone. With a Hive metastore it does nothing.
+// While it lives, others leave the record alone.
 class FollowUpRecord {
  public:
   // If one of them is a Delta commit, this is part of the transaction that decides it.

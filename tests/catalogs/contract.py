@@ -104,6 +104,18 @@ class Objects(InOwnDatabase):
         assert (database,) not in one.run("SHOW DATABASES")
         assert not folder.exists()
 
+    def test_a_cascade_keeps_the_files_of_external_tables(self, one, other, database):
+        one.run(
+            "CREATE TABLE own AS SELECT 1 AS a",
+            "CREATE EXTERNAL TABLE kept (a INT)",
+            "INSERT INTO kept VALUES (1)",
+            "CREATE VIEW v AS SELECT * FROM own",
+        )
+        own, kept = location(one, "own"), location(one, "kept")
+        one.run("USE default", f"DROP DATABASE {database} CASCADE")
+        assert (database,) not in other.run("SHOW DATABASES")
+        assert (own.exists(), [path.read_text() for path in kept.iterdir()]) == (False, ["1\n"])
+
     def test_a_table_keeps_its_definition(self, one, other):
         one.run(
             "CREATE TABLE t (a INT COMMENT 'key', b MAP<STRING, ARRAY<DECIMAL(9,2)>>)"
@@ -250,6 +262,20 @@ class Transactions(InOwnDatabase):
         assert one.run("SELECT a FROM t") == [(1,), (2,)]
         assert other.run("SELECT a FROM t") == [(1,), (3,)]
         assert one.run("ROLLBACK", "SELECT a FROM t") == [(1,), (3,)]
+
+    def test_a_rollback_leaves_no_partition(self, one, other):
+        one.run(f"CREATE TABLE t (a INT) PARTITIONED BY (p INT) {ACID}")
+        one.run("BEGIN", "INSERT INTO t VALUES (1, 1), (2, 2)", "ROLLBACK")
+        assert other.run("SHOW PARTITIONS t") == []
+
+    def test_a_rollback_keeps_the_partition_for_another_writer(self, one, other):
+        one.run(f"CREATE TABLE t (a INT) PARTITIONED BY (p INT) {ACID}")
+        one.run("BEGIN", "INSERT INTO t VALUES (1, 1), (2, 2)")
+        other.run("BEGIN", "INSERT INTO t VALUES (3, 1)")
+        one.run("ROLLBACK")
+        other.run("COMMIT")
+        assert one.run("SHOW PARTITIONS t") == [("p=1",)]
+        assert one.run("SELECT a FROM t") == [(3,)]
 
     def test_of_two_updates_the_later_fails(self, one, other):
         one.run(f"CREATE TABLE t (a INT) {ACID}", "INSERT INTO t VALUES (1)", "BEGIN")

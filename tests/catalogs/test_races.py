@@ -1,5 +1,6 @@
 """Clients of Skep's metastore service that meet at the worst moment, which a relay holds open."""
 
+import fcntl
 import os
 import time
 from functools import partial
@@ -71,6 +72,17 @@ class TestFolders(Racing):
         slow.answer()
         rival.answer()
         assert other.run(check) == expected
+
+    def test_a_multi_insert_holds_no_folder_while_it_waits_for_another(self, slow, other):
+        other.run("CREATE TABLE t (a INT)", "CREATE TABLE u (a INT)")
+        reader = os.open(folder := location(other, "u"), os.O_RDONLY)
+        fcntl.flock(reader, fcntl.LOCK_SH)
+        slow.send("FROM (SELECT 1 AS a) s INSERT INTO t SELECT a INSERT INTO u SELECT a")
+        await_waiter(folder)
+        assert other.run("SELECT a FROM t") == []
+        os.close(reader)
+        slow.answer()
+        assert other.run("SELECT a FROM t UNION ALL SELECT a FROM u") == [(1,), (1,)]
 
     def test_an_insert_that_waited_adds_to_the_count(self, slow, held, other):
         other.run("CREATE TABLE t (a INT)", "INSERT INTO t VALUES (0)")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.catalogs import contract
+from tests.catalogs import contract, crashes
 from tests.servers import serve
 
 
@@ -19,6 +19,8 @@ class TestContract(
     contract.Service,
     contract.GuardedTables,
     contract.ServiceTransactions,
+    crashes.Crashes,
+    crashes.TransactionCrashes,
 ):
     pass
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.catalogs import contract
+from tests.catalogs import contract, crashes
 from tests.catalogs.contract import ACID, location, parameters, refusal
 from tests.interop import hive, hive_metastore
 from tests.servers import kdc, relay
@@ -55,7 +55,9 @@ class OnVersion:
         return site_of(self.version)
 
 
-class TestHive2(OnVersion, contract.Objects, contract.Service, contract.GuardedTables):
+class TestHive2(
+    OnVersion, contract.Objects, contract.Service, contract.GuardedTables, crashes.Crashes
+):
     version = "2.3"
 
     def test_what_it_cannot_hold_is_refused(self, one):
@@ -65,7 +67,12 @@ class TestHive2(OnVersion, contract.Objects, contract.Service, contract.GuardedT
 
 
 class AllOfTheContract(
-    contract.Objects, contract.Transactions, contract.Service, contract.ServiceTransactions
+    contract.Objects,
+    contract.Transactions,
+    contract.Service,
+    contract.ServiceTransactions,
+    crashes.Crashes,
+    crashes.TransactionCrashes,
 ):
     pass
 

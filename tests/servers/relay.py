@@ -27,7 +27,7 @@ class Relay:
         self._listener, self._target = listener, target
         self._sockets: list[socket.socket] = []
         self._marks: list[bytes] = []
-        self._then_stop = False
+        self._then_stop = self._then_drop = False
         self._hidden: list[bytes] = []
         self._held_marks: list[bytes] = []
         self._arrived, self._released = threading.Event(), threading.Event()
@@ -41,8 +41,11 @@ class Relay:
         self._hidden = list(calls)
 
     @contextmanager
-    def holding(self, *marks: bytes, after: Callable[[], object]) -> Iterator[None]:
+    def holding(
+        self, *marks: bytes, after: Callable[[], object], then_drop: bool = False
+    ) -> Iterator[None]:
         """Runs `after`, and enters once these are sent in turn. The last waits until the exit."""
+        self._then_drop = then_drop
         self._arrived.clear()
         self._released.clear()
         self._held_marks = list(marks)
@@ -54,12 +57,15 @@ class Relay:
         finally:
             self._released.set()
 
-    def _hold_if_marked(self, data: bytes) -> None:
+    def _hold_if_marked(self, data: bytes) -> bool:
+        """Whether it is to be passed on."""
         if self._held_marks and self._held_marks[0] in data:
             del self._held_marks[0]
             if not self._held_marks:
                 self._arrived.set()
                 self._released.wait()
+                return not self._then_drop
+        return True
 
     def cut(self) -> None:
         for end in self._sockets:
@@ -85,7 +91,8 @@ class Relay:
         with suppress(OSError), pair.server as server:
             server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := pair.client.recv(1 << 16):
-                self._hold_if_marked(data)
+                if not self._hold_if_marked(data):
+                    break
                 if self._turn and not pair.turns:
                     self._turn.acquire()
                     pair.turns.append(self._turn)

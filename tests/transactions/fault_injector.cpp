@@ -1,15 +1,17 @@
-// Preloaded into skep, this stops it at one of the operations that change files, the catalog's too.
+// Preloaded into skep, this stops it at one of the operations that change files, the catalog's too,
+// or at a call that changes a metastore.
 //
 //   SKEP_FAULT=kill:N   the process dies at operation N; a write gets half way first
 //   SKEP_FAULT=power:N  it dies there and what it has not synced is lost, or else at its exit
-//   SKEP_FAULT=full:N   operation N and all later ones fail as on a full disk, except removals
-//   SKEP_FAULT=once:N   operation N alone fails, with an I/O error
-//   SKEP_FAULT=stop:N   the process stops before operation N, until it gets SIGCONT
-//   SKEP_NO_LOCKS=1     folders cannot be locked, as on NFS
+//   SKEP_FAULT=full:N   operation N and all later ones fail as on a full disk, except removals and
+//   calls SKEP_FAULT=once:N   operation N alone fails, with an I/O error SKEP_FAULT=stop:N   the
+//   process stops before operation N, until it gets SIGCONT SKEP_NO_LOCKS=1     folders cannot be
+//   locked, as on NFS
 //
 // Consecutive writes to one file count as one operation. A line on standard error tells that
 // operation N was reached. Nothing is really synced, since the machine stays up.
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -53,7 +55,7 @@ UnsyncedChanges* Unsynced() {
   if (Unsynced() != nullptr) Unsynced()->Lose(/*keeps_last=*/false);
 }
 
-enum class Effect : uint8_t { kNames, kRemoves, kWrites, kSyncs };
+enum class Effect : uint8_t { kNames, kRemoves, kWrites, kSyncs, kCalls };
 
 // Outside Attempt, each of whose instances would otherwise count by itself.
 std::mutex mutex;
@@ -77,7 +79,8 @@ auto Attempt(Effect effect, int file, const Operation& operation) -> decltype(op
     if (plan.mode == "kill" || plan.mode == "power") kill(getpid(), SIGKILL);
     if (plan.mode == "stop") raise(SIGSTOP);
   }
-  const bool full = plan.mode == "full" && step >= plan.step && effect != Effect::kRemoves;
+  const bool full = plan.mode == "full" && step >= plan.step && effect != Effect::kRemoves &&
+                    effect != Effect::kCalls;
   if (full || (reached && plan.mode == "once")) {
     errno = full ? ENOSPC : EIO;
     return -1;
@@ -100,6 +103,14 @@ int Create(int base, const char* path, const Operation& operation) {
 bool IsFile(int file) {
   struct stat status{};
   return file > STDERR_FILENO && fstat(file, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// In Thrift's binary protocol, a call starts with a version and then its name's length and text.
+bool IsChangingCall(std::string_view message) {
+  constexpr size_t kStartOfName = 8;
+  if (!message.starts_with("\x80\x01") || message.size() < kStartOfName) return false;
+  const std::string_view name = message.substr(kStartOfName);
+  return !name.starts_with("get_") && !name.starts_with("fetch_") && !name.starts_with("heartbeat");
 }
 
 }  // namespace
@@ -131,6 +142,14 @@ ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
 }
 ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t offset) {
   return pwrite(file, bytes, size, offset);
+}
+
+ssize_t send(int socket, const void* bytes, size_t size, int flags) {
+  const auto real = [&](bool /*half*/) {
+    return syscall(SYS_sendto, socket, bytes, size, flags, nullptr, 0);
+  };
+  const bool counts = IsChangingCall({static_cast<const char*>(bytes), size});
+  return counts ? Attempt(Effect::kCalls, kNoFile, real) : real(false);
 }
 
 int fsync(int file) {

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -119,6 +120,8 @@ MOVES = {
 MODES = ["kill", "power", "full", "once"]
 # For a shorter run, each kind of fault comes at only one operation in so many, and each at another.
 STRIDE = int(os.environ.get("SKEP_STRIDE", "1"))
+SETTINGS = {}  # by warehouse
+RECORDS = ["journal", "follow-ups", "new-tables", "changes", "transactions"]
 CONTENTS = "SELECT * FROM ({}) contents ORDER BY 1, 2, 3, 4".format(
     " UNION ALL ".join(f"SELECT '{name}' AS name, * FROM {name}" for name in ("t", "u", "plain"))
 )
@@ -128,10 +131,15 @@ def stopping(fault):
     return os.environ | {"LD_PRELOAD": str(INJECTOR), "SKEP_FAULT": fault}
 
 
+@contextmanager
+def embedded(_warehouse):
+    yield
+
+
 def run(warehouse, work, fault="none:0"):
     arguments = work if isinstance(work, list) else ["-e", work]
     return subprocess.run(
-        [*command(warehouse), "-S", *arguments],
+        [*command(warehouse, SETTINGS.get(warehouse, ())), "-S", *arguments],
         cwd=warehouse,
         input=LINES,
         capture_output=True,
@@ -140,6 +148,10 @@ def run(warehouse, work, fault="none:0"):
         check=False,
         env=stopping(fault),
     )
+
+
+def records_in(warehouse):
+    return [path for path in warehouse.glob(".skep/**/*") if path.parent.name in RECORDS]
 
 
 def succeed(warehouse, work):
@@ -187,31 +199,40 @@ def rows_and_files(warehouse, kind, write):
         path
         for path in paths
         if path.name.startswith((".skep-staging", ".skep-commit", ".dropped"))
-        or path.parent.parent.name == ".skep"
     ]
-    assert leftovers == []
+    assert leftovers + records_in(warehouse) == []
     files = [path for path in paths if (warehouse / path).is_file() and path.parts[0] != ".skep"]
     # The names of ACID and Delta files differ from run to run.
     named_alike = kind.plain and "STORED AS DELTA" not in write and ACID not in write
     return result.stdout, failures, {path if named_alike else path.parts[0] for path in files}
 
 
-def stop_at_each_step(tmp_path, case, mode, examine):
+def stop_at_each_step(tmp_path, case, mode, examine, catalog=embedded, *, stride=STRIDE):
     kind_name, write, earlier = case
     kind = KINDS.get(kind_name, PLAIN)
-    start = tmp_path / "start"
-    start.mkdir()
-    succeed(start, setup(kind, earlier))
+    start = tmp_path / "start" / "warehouse"
+    start.mkdir(parents=True)
+    with catalog(start):
+        succeed(start, setup(kind, earlier))
 
+    @contextmanager
     def copy(name):
-        return shutil.copytree(start, tmp_path / name)
+        warehouse = shutil.copytree(start, tmp_path / name / "warehouse")
+        with catalog(warehouse):
+            yield warehouse
+        shutil.rmtree(warehouse)
 
-    before = examine(copy("before"), kind, write)
-    succeed(done := copy("after"), write)
-    after = examine(done, kind, write)
+    with copy("before") as untouched:
+        before = examine(untouched, kind, write)
+    with copy("after") as done:
+        succeed(done, write)
+        after = examine(done, kind, write)
 
     def stop_at(step):
-        warehouse = copy(str(step))
+        with copy(str(step)) as warehouse:
+            return stop_in(warehouse, step)
+
+    def stop_in(warehouse, step):
         result = run(warehouse, write, f"{mode}:{step}")
         errors = result.stderr.replace("fault injected\n", "")
         if mode in ("full", "once"):
@@ -220,23 +241,19 @@ def stop_at_each_step(tmp_path, case, mode, examine):
         if write is INGEST:
             succeed(warehouse, write)
         # The recovery can be stopped too.
-        if mode == "kill" and [
-            *warehouse.glob(".skep/*/*"),
-            *warehouse.glob("*/.skep-commit"),
-        ]:
+        if mode == "kill" and [*records_in(warehouse), *warehouse.glob("*/.skep-commit")]:
             run(warehouse, CONTENTS, f"power:{1 + step % 5}")
         allowed = [after] if result.returncode == 0 or write is INGEST else [before, after]
         assert examine(warehouse, kind, write) in allowed, (step, errors)
-        shutil.rmtree(warehouse)
         return errors != result.stderr
 
     width = os.cpu_count()
     with ThreadPoolExecutor(width) as pool:
-        for first in itertools.count(1 + MODES.index(mode) % STRIDE, width * STRIDE):
-            reached = list(pool.map(stop_at, range(first, first + width * STRIDE, STRIDE)))
+        for first in itertools.count(1 + MODES.index(mode) % stride, width * stride):
+            reached = list(pool.map(stop_at, range(first, first + width * stride, stride)))
             if not all(reached):
                 break
-    assert first + sum(reached) * STRIDE > 2
+    assert first + sum(reached) * stride > 2
     return before, after
 
 

@@ -59,8 +59,11 @@ class Sender {
     for (const auto& [name, database] : change_.databases) {
       if (database.after) PutDatabase(database.before, *database.after);
     }
+    for (const auto& [name, database] : change_.databases) {
+      if (database.before && !database.after) DropWhole(name);
+    }
     for (const Table& table : change_.dropped) {
-      if (IsReplaced(table)) Drop(table);
+      if (!Drops(table.database)) Drop(table);
     }
     for (const auto& [name, table] : change_.tables) {
       if (table.after) PutTable(table, *table.after);
@@ -69,16 +72,9 @@ class Sender {
       if (table.before && table.after) PutConstraints(*table.before, *table.after);
       if (table.after) DropOldPartitions(table, *table.after);
     }
-    for (const Table& table : change_.dropped) {
-      if (!IsReplaced(table)) Drop(table);
+    for (const auto& [table, write] : change_.seeds) {
+      Step([&] { RaiseWriteIds(client_, table, write); });
     }
-    for (const PermanentFunction& function : change_.dropped_functions) {
-      Step([&] { client_.Tell("drop_function", function.database, function.name); });
-    }
-    for (const auto& [name, database] : change_.databases) {
-      if (database.before && !database.after) Step([&] { DropDatabase(client_, name); });
-    }
-    for (const auto& step : change_.afterwards) Step(step);
   }
 
   bool has_begun() const { return has_begun_; }
@@ -177,9 +173,22 @@ class Sender {
     });
   }
 
-  bool IsReplaced(const Table& dropped) const {
-    const auto found = change_.tables.find({dropped.database, dropped.name});
-    return found != change_.tables.end() && found->second.after;
+  bool Drops(std::string_view database) const {
+    const auto found = change_.databases.find(database);
+    return found != change_.databases.end() && !found->second.after;
+  }
+
+  // One call takes its tables and functions too, so it must have none that the statement missed.
+  void DropWhole(const std::string& database) {
+    std::set<std::string> known;
+    for (const Table& table : change_.dropped) {
+      if (table.database == database) known.insert(RequireStillThere(table).name);
+    }
+    for (const std::string& name : GetTableNames(client_, database)) {
+      if (known.contains(name)) continue;
+      throw Error(ErrorCode::kCatalog, "{}.{} was created while the statement ran", database, name);
+    }
+    Step([&] { DropDatabase(client_, database, !known.empty() || change_.drops_functions); });
   }
 
   void PutDatabase(const std::optional<Database>& before, const Database& after) {
@@ -343,12 +352,7 @@ class Sender {
 
   // By what the metastore has now, as it drops a table's constraints when its columns change.
   void PutConstraints(const Table& before, const Table& after) {
-    const auto was_there = [&](const Constraint& one) { return Has(before.constraints, one); };
-    if (before.constraints.size() == after.constraints.size() &&
-        std::ranges::all_of(after.constraints, was_there) &&
-        (after.constraints.empty() || Same(before.storage, after.storage))) {
-      return;
-    }
+    if (!TouchesConstraints(before, after)) return;
     const std::vector<Constraint> now = GetConstraints(client_, after);
     for (const Constraint& constraint : now) {
       if (Has(after.constraints, constraint) ||
@@ -368,23 +372,54 @@ class Sender {
   bool has_begun_ = false;
 };
 
+// Takes out what is to be sent before the commit.
+Change TakePreparations(Change& change) {
+  if (change.transaction == 0) return std::exchange(change, {});
+  Change preparations{.stamps = change.stamps};
+  for (const auto& [table, stamp] : change.stamps) {
+    preparations.tables.insert(change.tables.extract({DatabaseOf(table), NameOf(table)}));
+  }
+  return preparations;
+}
+
 }  // namespace
 
-void Send(Client& client, const Change& change) {
-  Sender sender(client, change);
-  try {
-    sender.SendAll();
-  } catch (const Error& error) {
-    const bool is_unknown = error.code() == ErrorCode::kCommitUnknown;
-    if (change.commit && is_unknown) {
+bool TouchesConstraints(const Table& before, const Table& after) {
+  const auto was_there = [&](const Constraint& one) { return Has(before.constraints, one); };
+  return before.constraints.size() != after.constraints.size() ||
+         !std::ranges::all_of(after.constraints, was_there) ||
+         (!after.constraints.empty() && !Same(before.storage, after.storage));
+}
+
+bool IsLostConnection(const Error& error) {
+  return error.code() == ErrorCode::kConnection || error.code() == ErrorCode::kCommitUnknown;
+}
+
+void Send(Client& client, Change change) {
+  const std::function<void()> commit = std::exchange(change.commit, nullptr);
+  if (commit) {
+    try {
+      Sender(client, TakePreparations(change)).SendAll();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kCommitUnknown) throw;
       throw Error(ErrorCode::kConnection,
                   "The transaction did not commit, as the metastore's answer "
                   "to a change of the table's statistics was lost");
     }
-    if (change.commit || is_unknown || !sender.has_begun()) throw;
-    throw Error(ErrorCode::kCommitUnknown, "Only a part of the change was made. {}", error.what());
+    commit();
   }
-  if (change.commit) change.commit();
+  Sender sender(client, change);
+  try {
+    sender.SendAll();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kCommitUnknown || (!commit && !sender.has_begun())) throw;
+    if (IsLostConnection(error)) {
+      throw Error(ErrorCode::kCommitUnknown, "The next statement will finish or undo this one. {}",
+                  error.what());
+    }
+    throw PartlyRefused(ErrorCode::kCommitUnknown, "Only a part of the change was made. {}",
+                        error.what());
+  }
 }
 
 }  // namespace skep::remote

@@ -27,13 +27,22 @@ struct Change {
   // one.
   std::map<std::pair<std::string, std::string>, TableChange> tables;
   std::vector<Table> dropped;
-  std::vector<PermanentFunction> dropped_functions;  // with their databases
-  // These follow the changes to objects.
-  std::vector<std::function<void()>> afterwards;
-  // It comes last, and decides the outcome: what goes before it only prepares for it.
+  bool drops_functions = false;  // with their database
+  // By table, the write id up to which all are to count as committed, once the objects have
+  // changed.
+  std::map<std::string, int64_t> seeds;
+  // It decides the outcome. What goes before it only prepares for it: the tables that `transaction`
+  // writes, or all if that is 0.
   std::function<void()> commit;
+  int64_t transaction = 0;
   std::map<std::string, WriteStamp> stamps;  // of the tables that it writes
+  // For the Ledger.
+  std::vector<std::string> marks;
+  std::map<std::string, int64_t> witnesses;  // their sizes, by path
 };
+
+// Whether that takes calls of its own.
+bool TouchesConstraints(const Table& before, const Table& after);
 
 // Lets the transaction manager's calls be a part of the catalog's changes.
 class ChangeScope {
@@ -43,8 +52,18 @@ class ChangeScope {
   virtual void InChange(const std::function<void(Change&)>& work) = 0;
 };
 
-// Adds before it drops, so that a change that stops halfway has lost nothing. That is
-// kCommitUnknown; after any other error the metastore is as it was.
-void Send(Client& client, const Change& change);
+// The kCommitUnknown of a change whose later call has failed for good.
+class PartlyRefused : public Error {
+ public:
+  using Error::Error;
+};
+
+// Whether a call has failed without an answer.
+bool IsLostConnection(const Error& error);
+
+// Drops tables first, so that the rest of a change that stops halfway can be sent later, and adds
+// partitions before it drops them, so that it has lost nothing. That is kCommitUnknown; after any
+// other error the metastore is as it was, but for what prepared for `commit`.
+void Send(Client& client, Change change);
 
 }  // namespace skep::remote

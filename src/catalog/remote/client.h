@@ -53,6 +53,7 @@ class Client {
 
   // 2, 3 or 4: the major version of Hive whose calls it has.
   int Generation();
+  std::chrono::milliseconds late_calls() const { return options_.late_calls; }
   size_t batch() const { return options_.batch; }
 
  private:

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "catalog/statistic_keys.h"
 #include "catalog/table.h"
 
 namespace skep::remote {
-
-inline constexpr const char* kAccuracy = "COLUMN_STATS_ACCURATE";
 
 // The object as it is `now`, with the changes that lead from `before` to `after`. If others have
 // touched its statistics or storage, the former are no longer known to be right. Throws kCatalog

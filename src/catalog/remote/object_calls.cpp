@@ -169,8 +169,8 @@ bool AlterDatabase(Client& client, const Database& seen, const Database& changed
       });
 }
 
-void DropDatabase(Client& client, const std::string& name) {
-  client.Tell("drop_database", name, /*deleteData=*/false, /*cascade=*/false);
+void DropDatabase(Client& client, const std::string& name, bool cascade) {
+  client.Tell("drop_database", name, /*deleteData=*/false, cascade);
 }
 
 Names GetTableNames(Client& client, std::string_view database) {

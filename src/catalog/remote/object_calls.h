@@ -15,6 +15,7 @@ namespace skep::remote {
 struct WriteStamp {
   int64_t write = 0;
   std::string valid_writes;
+  std::string folder;  // in Essentials: that of a partition which it writes
 };
 
 std::vector<std::string> GetDatabaseNames(Client& client);
@@ -23,7 +24,7 @@ std::optional<hms::Database> GetDatabase(Client& client, std::string_view name, 
 std::vector<Database> GetDatabases(Client& client);
 void CreateDatabase(Client& client, const Database& database);
 bool AlterDatabase(Client& client, const Database& seen, const Database& changed);
-void DropDatabase(Client& client, const std::string& name);
+void DropDatabase(Client& client, const std::string& name, bool cascade);
 
 std::vector<std::string> GetTableNames(Client& client, std::string_view database);
 // Of all databases, as pairs of a database and a name.

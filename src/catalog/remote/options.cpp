@@ -112,6 +112,7 @@ Options ReadOptions(std::string_view uris, const Settings& settings) {
   };
   Options options{.rounds = count("connect.retries", 3),
                   .pause = Time(settings, "client.connect.retry.delay", 1s),
+                  .late_calls = DurationSetting(settings, "skep.metastore.recovery.wait", 10s, 1s),
                   .batch = static_cast<size_t>(count("batch.retrieve.max", 300))};
   const rpc::Endpoint transport = ReadTransport(settings);
   for (const std::string_view uri : SplitAt(uris, ',')) {

@@ -11,11 +11,12 @@
 namespace skep::remote {
 
 struct Options {
-  std::vector<rpc::Endpoint> endpoints;  // of one metastore, tried in turn
-  int64_t rounds = 0;                    // through all of them, before it gives up
-  std::chrono::milliseconds pause{0};    // between rounds
-  size_t batch = 0;                      // objects in one call
-  std::string user;                      // for set_ugi; empty if it is not to be sent
+  std::vector<rpc::Endpoint> endpoints;     // of one metastore, tried in turn
+  int64_t rounds = 0;                       // through all of them, before it gives up
+  std::chrono::milliseconds pause{0};       // between rounds
+  std::chrono::milliseconds late_calls{0};  // how long one may still run after its client has gone
+  size_t batch = 0;                         // objects in one call
+  std::string user;                         // for set_ugi; empty if it is not to be sent
 };
 
 // `uris` is thrift://host:port, or several with commas between them. The rest comes from the

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
+#include "catalog/commit_marks.h"
 #include "catalog/default_database.h"
 #include "catalog/partition_names.h"
 #include "catalog/remote/constraint_calls.h"
+#include "catalog/remote/ledger.h"
 #include "catalog/remote/locations.h"
 #include "catalog/remote/remote_transactions.h"
 #include "common/batches.h"
 #include "common/properties.h"
 #include "fs/file_system.h"
+#include "types/hash.h"
 
 namespace skep::remote {
 namespace {
@@ -28,11 +31,26 @@ void RequireMoved(const std::string& from, const std::string& to) {
       .Remedy(fmt::format("Move them to {}.", to));
 }
 
+// One for each metastore, in whatever order its addresses are given.
+std::string FolderOfLedger(std::string_view warehouse, std::string_view uris) {
+  if (!warehouse.starts_with('/')) {
+    throw Error(ErrorCode::kUnsupported,
+                "With a Hive metastore, the warehouse {} must be a local folder", warehouse)
+        .Remedy("It holds only Skep's journals. The metastore says where tables go.");
+  }
+  std::set<std::string_view> sorted;
+  for (const std::string_view uri : SplitAt(uris, ',')) sorted.insert(Trim(uri));
+  const int32_t hash = HiveMurmur3(fmt::format("{}", fmt::join(sorted, ",")));
+  return JoinPath(warehouse, fmt::format(".skep/metastore-{:08x}", static_cast<uint32_t>(hash)));
+}
+
 // Inside Atomically, what it reads stays in `change_`, where later calls find it and edit it.
-class RemoteCatalog final : public Catalog, private ChangeScope {
+class RemoteCatalog final : public Catalog, public CommitMarks, private ChangeScope {
  public:
-  explicit RemoteCatalog(Options options)
-      : client_(std::move(options)), transactions_(client_, *this) {}
+  RemoteCatalog(Options options, std::string ledger)
+      : client_(std::move(options)),
+        ledger_(client_, std::move(ledger)),
+        transactions_(client_, *this) {}
 
   void Atomically(const std::function<void()>& work) override {
     const std::scoped_lock lock(mutex_);
@@ -77,6 +95,26 @@ class RemoteCatalog final : public Catalog, private ChangeScope {
 
   TransactionManager& transactions() override { return transactions_; }
 
+  std::string Warehouse() override { return ledger_.folder(); }
+  void PutMark(std::string_view folder, std::string_view mark,
+               std::span<const std::string> kept) override {
+    InChange([&](Change& change) { ledger_.PutMark(folder, mark, kept, change); });
+  }
+  void PutWitness(const std::string& path, int64_t size) override {
+    InChange([&](Change& change) { change.witnesses[path] = size; });
+  }
+  void ForgetMark(std::string_view folder, std::string_view mark) override {
+    ledger_.ForgetMark(folder, mark);
+  }
+  bool HasMark(std::string_view mark) override { return ledger_.HasMark(mark); }
+  std::shared_ptr<void> Claim(std::string_view mark) override { return ledger_.Claim(mark); }
+  bool IsClaimed(std::string_view mark) override { return ledger_.IsClaimed(mark); }
+  void FinishAbandoned() override { ledger_.FinishAbandoned(); }
+  void Exclusively(const std::function<void()>& work) override {
+    const std::unique_ptr<DirectoryLock> lock = ledger_.Lock();
+    work();
+  }
+
   std::vector<std::string> ListDatabases() override {
     const std::scoped_lock lock(mutex_);
     if (!change_) return GetDatabaseNames(client_);
@@ -120,7 +158,7 @@ class RemoteCatalog final : public Catalog, private ChangeScope {
         throw Error(ErrorCode::kSemantic, "Database {} is not empty", name)
             .Remedy("Drop its tables first, or add CASCADE.");
       }
-      std::ranges::move(ListFunctions(name), std::back_inserter(change.dropped_functions));
+      change.drops_functions |= !ListFunctions(name).empty();
       entry.after.reset();
     });
   }
@@ -324,7 +362,7 @@ class RemoteCatalog final : public Catalog, private ChangeScope {
       change_.reset();
       throw;
     }
-    Send(client_, std::exchange(change_, std::nullopt).value_or(Change()));
+    ledger_.Commit(std::exchange(change_, std::nullopt).value_or(Change()));
   }
 
   Change& Pending() { return change_ ? *change_ : no_change_; }
@@ -409,6 +447,7 @@ class RemoteCatalog final : public Catalog, private ChangeScope {
   }
 
   Client client_;
+  Ledger ledger_;
   RemoteTransactions transactions_;
   std::recursive_mutex mutex_;
   std::optional<Change> change_;
@@ -421,8 +460,10 @@ class RemoteCatalog final : public Catalog, private ChangeScope {
 
 namespace skep {
 
-std::unique_ptr<Catalog> OpenRemoteCatalog(std::string_view uris, const Settings& settings) {
-  return std::make_unique<remote::RemoteCatalog>(remote::ReadOptions(uris, settings));
+std::unique_ptr<Catalog> OpenRemoteCatalog(std::string_view uris, std::string_view warehouse,
+                                           const Settings& settings) {
+  return std::make_unique<remote::RemoteCatalog>(
+      remote::ReadOptions(uris, settings), remote::FolderOfLedger(NormalizePath(warehouse), uris));
 }
 
 }  // namespace skep

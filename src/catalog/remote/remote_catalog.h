@@ -8,7 +8,9 @@
 
 namespace skep {
 
-// A Hive metastore, at one of the thrift:// addresses in `uris`. It connects at its first use.
-std::unique_ptr<Catalog> OpenRemoteCatalog(std::string_view uris, const Settings& settings);
+// A Hive metastore, at one of the thrift:// addresses in `uris`. It connects at its first use,
+// and keeps its Ledger in the local folder `warehouse`.
+std::unique_ptr<Catalog> OpenRemoteCatalog(std::string_view uris, std::string_view warehouse,
+                                           const Settings& settings);
 
 }  // namespace skep

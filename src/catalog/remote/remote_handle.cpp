@@ -55,38 +55,62 @@ LockMode ModeFor(Operation operation) {
   return operation == Operation::kOverwrite ? LockMode::kExclusive : LockMode::kUpdate;
 }
 
+// Shared by a handle and the change that is to commit its transaction, which may outlive it.
+struct Ending {
+  explicit Ending(Client& client) : client(client) {}
+  Ending(const Ending&) = delete;
+  Ending& operator=(const Ending&) = delete;
+
+  ~Ending() {
+    if (id != 0 && !has_ended) TryAbort(client, id);
+  }
+
+  void Commit(bool is_alone) {
+    if (compaction) client.Tell("mark_compacted", *compaction);
+    compaction.reset();
+    // From here on its files may be the table's, and must not be taken back.
+    has_ended = true;
+    try {
+      CommitTransaction(client, id, is_alone);
+    } catch (const Error&) {
+      TryAbort(client, id);
+      throw;
+    }
+  }
+
+  Client& client;
+  std::atomic<int64_t> id = 0;
+  std::atomic<bool> has_ended = false;
+  std::optional<hms::CompactionInfoStruct> compaction;
+};
+
 class Handle final : public TransactionHandle {
  public:
   Handle(Client& client, ChangeScope& scope, std::string user)
       : client_(client), scope_(scope), user_(std::move(user)) {}
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
 
-  ~Handle() override {
-    if (id_ != 0 && !has_ended_) TryAbort(client_, id_);
-  }
-
-  int64_t Open() override { return id_ = OpenTransaction(client_, user_); }
+  int64_t Open() override { return ending_->id = OpenTransaction(client_, user_); }
 
   int64_t OpenForCompaction() override {
-    return id_ = OpenTransaction(client_, user_, hms::TxnType::COMPACTION);
+    return ending_->id = OpenTransaction(client_, user_, hms::TxnType::COMPACTION);
   }
 
   void Heartbeat() override {
     const steady_clock::time_point sent = steady_clock::now();
     hms::HeartbeatRequest request;
-    request.__set_txnid(id_);
+    request.__set_txnid(id());
     client_.Ask("heartbeat", request);
     last_heartbeat_ = sent;
   }
 
   void RequireNotAborted() override {
-    if (has_ended_) throw Error(ErrorCode::kTransactionAborted, "Transaction {} has ended", id());
-    if (id_ != 0 && steady_clock::now() - last_heartbeat_.load() > kFreshHeartbeat) Heartbeat();
+    if (ending_->has_ended)
+      throw Error(ErrorCode::kTransactionAborted, "Transaction {} has ended", id());
+    if (id() != 0 && steady_clock::now() - last_heartbeat_.load() > kFreshHeartbeat) Heartbeat();
   }
 
   void RequestLocks(std::span<const LockRequest> requests) override {
-    if (id_ == 0) Open();
+    if (id() == 0) Open();
     const bool is_first = !std::exchange(has_requested_, true);
     if (is_first && !snapshot_) before_snapshot_.assign(requests.begin(), requests.end());
     Queue(requests, is_first ? std::nullopt : std::optional(kLaterReadWait));
@@ -111,7 +135,7 @@ class Handle final : public TransactionHandle {
     Visibility visibility{.writes = GetWriteIds(client_, table, Snapshot()),
                           .transactions = Snapshot()};
     // With metastore.txn.use.minhistorywriteid, the cleaner respects only those who say this.
-    if (id_ != 0 && viewed_.emplace(table).second) {
+    if (id() != 0 && viewed_.emplace(table).second) {
       client_.Either(
           "add_write_ids_to_min_history",
           [&](auto call) {
@@ -131,7 +155,7 @@ class Handle final : public TransactionHandle {
                   table);
     }
     Snapshot();
-    return write_ids_[std::string(table)] = remote::AllocateWriteId(client_, table, id_);
+    return write_ids_[std::string(table)] = remote::AllocateWriteId(client_, table, id());
   }
 
   void DeclareWrites(std::span<const WriteComponent> writes) override {
@@ -150,24 +174,25 @@ class Handle final : public TransactionHandle {
 
   // In a pool of its own, so that no other worker takes it, and it takes no other's.
   void StartCompaction(const CompactionInfo& compaction) override {
+    std::optional<hms::CompactionInfoStruct>& taken = ending_->compaction;
     hms::FindNextCompactRequest request;
     request.__set_workerId(fmt::format("{}-{}", HostName(), id()));
     request.__set_poolName(fmt::format("skep-{}", id()));
     const hms::CompactionResponse queued = QueueCompaction(client_, compaction, request.poolName);
     if (queued.accepted) {
-      compaction_ = client_
-                        .Tell<hms::Only<std::optional<hms::CompactionInfoStruct>>>(
-                            "find_next_compact2", request)
-                        .value;
+      taken = client_
+                  .Tell<hms::Only<std::optional<hms::CompactionInfoStruct>>>("find_next_compact2",
+                                                                             request)
+                  .value;
     }
-    if (!compaction_) {
+    if (!taken) {
       throw Error(ErrorCode::kTransactionState, "The compaction {} of {} is not finished yet",
                   queued.id, compaction.table)
           .Remedy("SHOW COMPACTIONS lists it.");
     }
-    compaction_->__set_highestWriteId(compaction.highest_write);
-    compaction_->__set_runas(user_);
-    client_.Tell("update_compactor_state", *compaction_, id());
+    taken->__set_highestWriteId(compaction.highest_write);
+    taken->__set_runas(user_);
+    client_.Tell("update_compactor_state", *taken, id());
   }
 
   void Commit(std::span<const WriteComponent> writes,
@@ -177,30 +202,34 @@ class Handle final : public TransactionHandle {
       for (const auto& [table, write] : write_ids_) {
         change.stamps[table] = StampOf(client_, table, write, Snapshot());
       }
-      change.commit = [this] { Finish(); };
+      change.transaction = id();
+      change.commit = [ending = ending_, is_alone = locked_later_.empty()] {
+        ending->Commit(is_alone);
+      };
     });
   }
 
   void Abort(bool has_files, std::string_view reason) override {
-    if (id_ == 0 || has_ended_) return;
-    if (compaction_) {
-      compaction_->__set_errorMessage(std::string(reason));
-      client_.Tell("mark_failed", *compaction_);
+    if (id() == 0 || ending_->has_ended) return;
+    std::optional<hms::CompactionInfoStruct>& taken = ending_->compaction;
+    if (taken) {
+      taken->__set_errorMessage(std::string(reason));
+      client_.Tell("mark_failed", *taken);
     }
     // The metastore would list it as aborted for minutes, and this is how every query ends.
-    if (!has_files && declared_.empty() && !compaction_) {
-      CommitTransaction(client_, id_, /*is_alone=*/true);
+    if (!has_files && declared_.empty() && !taken) {
+      CommitTransaction(client_, id(), /*is_alone=*/true);
     } else {
-      TryAbort(client_, id_);
+      TryAbort(client_, id());
     }
-    has_ended_ = true;
+    ending_->has_ended = true;
   }
 
  private:
-  int64_t id() const { return id_; }
+  int64_t id() const { return ending_->id; }
 
   const ValidIds& Snapshot() {
-    return snapshot_ ? *snapshot_ : snapshot_.emplace(GetTransactionIds(client_, id_));
+    return snapshot_ ? *snapshot_ : snapshot_.emplace(GetTransactionIds(client_, id()));
   }
 
   // Hive 3 has no EXCL_WRITE, and its SHARED_WRITE is for one writer at a time.
@@ -217,7 +246,7 @@ class Handle final : public TransactionHandle {
   hms::LockResponse Lock(std::vector<hms::LockComponent> components) {
     hms::LockRequest request;
     request.component = std::move(components);
-    request.__set_txnid(id_);
+    request.__set_txnid(id());
     request.user = user_;
     request.hostname = HostName();
     request.__set_agentInfo("skep");
@@ -281,7 +310,7 @@ class Handle final : public TransactionHandle {
     }
     for (const std::string& table : must_be_unchanged) {
       if (HasNewCommits(GetWriteIds(client_, table, Snapshot()),
-                        GetWriteIds(client_, table, GetTransactionIds(client_, id_)))) {
+                        GetWriteIds(client_, table, GetTransactionIds(client_, id())))) {
         throw Error(ErrorCode::kConflict, "Write conflict: another transaction changed {} first",
                     table);
       }
@@ -296,7 +325,7 @@ class Handle final : public TransactionHandle {
       return;
     }
     hms::AddDynamicPartitions request;
-    request.txnid = id_;
+    request.txnid = id();
     request.writeid = write_ids_.at(table);
     request.dbname = DatabaseOf(table);
     request.tablename = NameOf(table);
@@ -307,30 +336,15 @@ class Handle final : public TransactionHandle {
     }
   }
 
-  void Finish() {
-    if (compaction_) client_.Tell("mark_compacted", *compaction_);
-    compaction_.reset();
-    // From here on its files may be the table's, and must not be taken back.
-    has_ended_ = true;
-    try {
-      CommitTransaction(client_, id_, /*is_alone=*/locked_later_.empty());
-    } catch (const Error&) {
-      TryAbort(client_, id_);
-      throw;
-    }
-  }
-
   Client& client_;
   ChangeScope& scope_;
   const std::string user_;
-  std::atomic<int64_t> id_ = 0;
-  std::atomic<bool> has_ended_ = false;
+  const std::shared_ptr<Ending> ending_ = std::make_shared<Ending>(client_);
   std::atomic<steady_clock::time_point> last_heartbeat_{};
   std::optional<ValidIds> snapshot_;
   std::set<std::string> viewed_;
   std::map<std::string, int64_t, std::less<>> write_ids_;
   std::set<WriteComponent> declared_;
-  std::optional<hms::CompactionInfoStruct> compaction_;
 
   bool has_requested_ = false;
   std::vector<LockRequest> before_snapshot_;

@@ -10,9 +10,6 @@ namespace {
 
 using hms::Only;
 
-// Each costs a transaction, where the metastore cannot be told to count on from a number.
-constexpr int64_t kMostSkippedIds = 1000;
-
 LockMode ModeOf(hms::LockType::type type) {
   if (type == hms::LockType::SHARED_READ) return LockMode::kSharedRead;
   if (type == hms::LockType::SHARED_WRITE) return LockMode::kSharedWrite;
@@ -123,24 +120,8 @@ void RemoteTransactions::SeedIds(std::string_view table, int64_t write, int64_t 
   }
   if (write <= last) return;
   scope_.InChange([&](Change& change) {
-    change.afterwards.emplace_back([this, name = std::string(table), write] {
-      // An earlier step may have raised it.
-      int64_t given = GetWriteIds(client_, name, GetTransactionIds(client_, 0)).high_water_mark;
-      if (given == 0 && client_.Generation() >= 4) {
-        hms::SeedTableWriteIdsRequest request;
-        request.dbName = DatabaseOf(name);
-        request.tableName = NameOf(name);
-        request.seedWriteId = write;
-        return client_.Tell("seed_write_id", request);
-      }
-      for (const int64_t first = given; given < write;) {
-        if (write - first > kMostSkippedIds) {
-          throw Error(ErrorCode::kUnsupported, "The write ids of {} cannot be raised to {}", name,
-                      write);
-        }
-        InEmptyWrite(client_, name, [&](const WriteStamp& stamp) { given = stamp.write; });
-      }
-    });
+    int64_t& seed = change.seeds[std::string(table)];
+    seed = std::max(seed, write);
   });
 }
 

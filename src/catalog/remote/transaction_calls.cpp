@@ -51,6 +51,12 @@ void CommitOrAskAgain(Client& client, const hms::CommitTxnRequest& request) {
   }
 }
 
+void Abort(Client& client, int64_t id) {
+  hms::AbortTxnRequest request;
+  request.txnid = id;
+  client.Ask("abort_txn", request);
+}
+
 }  // namespace
 
 std::string DatabaseOf(std::string_view table) {
@@ -86,11 +92,24 @@ void CommitTransaction(Client& client, int64_t id, bool is_alone) {
   }
 }
 
+std::optional<bool> EndedInCommit(Client& client, int64_t id) {
+  try {
+    Abort(client, id);
+  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it has ended, in one way or another.
+  }
+  try {
+    CommitTransaction(client, id, /*is_alone=*/true);
+    return true;
+  } catch (const Refusal& refusal) {
+    if (refusal.fault() == hms::Fault::kNoSuchTransaction) return std::nullopt;
+    if (refusal.fault() != hms::Fault::kTransactionAborted) throw;
+    return false;
+  }
+}
+
 void TryAbort(Client& client, int64_t id) noexcept {
   try {
-    hms::AbortTxnRequest request;
-    request.txnid = id;
-    client.Ask("abort_txn", request);
+    Abort(client, id);
   } catch (...) {  // NOLINT(bugprone-empty-catch): it has ended, or will.
   }
 }
@@ -139,6 +158,24 @@ void InEmptyWrite(Client& client, std::string_view table,
   } catch (const Error&) {
     TryAbort(client, id);
     throw;
+  }
+}
+
+void RaiseWriteIds(Client& client, const std::string& table, int64_t write) {
+  int64_t given = GetWriteIds(client, table, GetTransactionIds(client, 0)).high_water_mark;
+  if (given == 0 && client.Generation() >= 4) {
+    hms::SeedTableWriteIdsRequest request;
+    request.dbName = DatabaseOf(table);
+    request.tableName = NameOf(table);
+    request.seedWriteId = write;
+    return client.Tell("seed_write_id", request);
+  }
+  if (write - given > kMostSkippedIds) {
+    throw Error(ErrorCode::kUnsupported, "The write ids of {} cannot be raised to {}", table,
+                write);
+  }
+  while (given < write) {
+    InEmptyWrite(client, table, [&](const WriteStamp& stamp) { given = stamp.write; });
   }
 }
 

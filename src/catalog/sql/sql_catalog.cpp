@@ -147,6 +147,8 @@ class SqlCatalog final : public Catalog, public CommitMarks {
     return !backend_->NewLocks()->HeldExclusively({{KeyOfMark(mark)}}).empty();
   }
 
+  void Exclusively(const std::function<void()>& work) override { Atomically(work); }
+
   std::vector<std::string> ListDatabases() override {
     return Peek([](SqlConnection& sql) {
       return FirstColumn(sql.Query("SELECT name FROM databases ORDER BY name"));

@@ -7,6 +7,7 @@
 #include "common/key_source.h"
 #include "common/parallel.h"
 #include "common/properties.h"
+#include "fs/file_steps.h"
 #include "fs/io_threads.h"
 #include "fs/local_file_system.h"
 #include "tables/acid/acid_table.h"
@@ -297,6 +298,8 @@ void AcidChange::Commit() {
   }
   RefuseForeignFolders(table(), write_.partitions, id_.id, catalog_, transaction_);
   if (overwrites) RequireSafeToReplace(table(), write_.partitions, catalog_);
+  // There, the cleaner is not Skep's.
+  if (catalog_.IsRemote()) Staging::RemoveAbandoned(ListIfPresent(table().storage.location));
   write_.depends_on_absent_rows = request_.kind == Kind::kMerge;
   if (const std::optional<BatchId>& batch = request_.batch) {
     write_.batch = StreamBatch{table().QualifiedName(), batch->writer, last_batch_, batch->number};
@@ -341,25 +344,28 @@ void AcidChange::Create() {
 void AcidChange::CreateThenWrite() {
   const std::string& location = table().storage.location;
   RequireEmptyFolder(table());
-  catalog_.Atomically([&] {
-    catalog_.CreateTable(table());
-    AdoptTable(table(), catalog_);
-  });
+  acid::TransactionNote& note = transaction_.Note();
+  const bool has_rows = !write_.folders.empty();
+  note.Add({.table = table(), .is_new = true, .has_rows = has_rows});
+  try {
+    catalog_.Atomically([&] {
+      catalog_.CreateTable(table());
+      AdoptTable(table(), catalog_);
+    });
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kCommitUnknown) note.Clear();  // the name may be another's
+    throw;
+  }
   files_.KeepLocation();
   const Table stored = catalog_.FindTable(table().database, table().name).value_or(table());
+  note.Add({.table = stored, .is_new = true, .has_rows = has_rows});
   if (transaction_.BeginWrite(stored, "", LockMode::kExclusiveWrite, /*overwrites=*/false).id !=
       id_.id) {
     throw Error(ErrorCode::kCatalog, "{} was created, but another wrote to {} before its rows came",
                 table().QualifiedName(), location);
   }
-  try {
-    transaction_.AddWrite(stored, std::move(write_));
-    transaction_.Commit();
-  } catch (Error& error) {
-    if (error.code() == ErrorCode::kCommitUnknown) throw;
-    throw Error(ErrorCode::kCatalog, "{} was created, but without its rows. {}",
-                table().QualifiedName(), error.what());
-  }
+  transaction_.AddWrite(stored, std::move(write_));
+  transaction_.Commit();
 }
 
 void RemoveUnfinishedTable(const std::string& location, Catalog& catalog) {

@@ -17,6 +17,7 @@
 #include "fs/io_threads.h"
 #include "fs/local_file_system.h"
 #include "tables/acid/partition.h"
+#include "tables/acid/unfinished_transactions.h"
 #include "tables/hive/basic_statistics.h"
 #include "tables/hive/buckets.h"
 #include "tables/hive/hive_snapshot.h"
@@ -75,7 +76,8 @@ std::vector<WriteComponent> ComponentsOf(const Table& table, const Transaction::
 }
 
 // Hive's cleaner forgets an abort in a partition that it cannot find, which would commit its files.
-void AddMissingPartitions(const Table& table, const Transaction::Write& write, Catalog& catalog) {
+void AddMissingPartitions(const Table& table, const Transaction::Write& write, Catalog& catalog,
+                          acid::TransactionNote& note) {
   if (table.partition_columns.empty()) return;
   std::map<PartitionValues, const Partition*> missing;
   for (const auto& part : write.partitions) missing[part.partition.values] = &part.partition;
@@ -83,6 +85,10 @@ void AddMissingPartitions(const Table& table, const Transaction::Write& write, C
   catalog.Atomically([&] {
     catalog.VisitPartitions(table, std::vector(values.begin(), values.end()),
                             [&](const Partition& known) { missing.erase(known.values); });
+    if (missing.empty()) return;
+    note.Add({.table = table,
+              .partitions = {values.begin(), values.end()},
+              .has_rows = !write.folders.empty()});
     for (const auto& [unused, partition] : missing) catalog.PutPartitions(table, {partition, 1});
   });
 }
@@ -106,7 +112,13 @@ Transaction::Transaction(Catalog& catalog, const Settings& settings, std::string
                          std::function<void()> check)
     : catalog_(catalog), settings_(settings), user_(std::move(user)), check_(std::move(check)) {}
 
-Transaction::~Transaction() { Rollback(); }
+Transaction::~Transaction() {
+  Rollback();
+  // Only now, as a commit inside Catalog::Atomically is sent at the end of that.
+  for (acid::TransactionNote& note : notes_) {
+    acid::SettleOwnNote(std::move(note), catalog_, settings_, user_);
+  }
+}
 
 TransactionHandle& Transaction::Handle() {
   if (!handle_)
@@ -117,6 +129,7 @@ TransactionHandle& Transaction::Handle() {
 void Transaction::Open(bool compacts) {
   if (id_ != 0) return;
   id_ = compacts ? Handle().OpenForCompaction() : Handle().Open();
+  if (catalog_.IsRemote()) notes_.emplace_back(catalog_, id_);
   heartbeat_ = std::jthread(SendHeartbeats, std::ref(*handle_),
                             std::max(TransactionTimeout(settings_) / 3, milliseconds(1)));
 }
@@ -281,7 +294,7 @@ void Transaction::AddWrite(const Table& table, Write write) {
   const std::vector<WriteComponent> components = ComponentsOf(table, write);
   if (catalog_.IsRemote() && !table.temporary) {
     Handle().DeclareWrites(components);
-    AddMissingPartitions(table, write, catalog_);
+    AddMissingPartitions(table, write, catalog_, notes_.back());
   }
   DirectorySyncBatch syncs;
   // No folder may appear after an abort, when the cleaner may have come and gone.
@@ -319,6 +332,17 @@ void Transaction::LockForDdl(std::span<const Table> tables) {
     StateOf(table).lock = LockMode::kExclusive;
   }
   if (!requests.empty()) Acquire(requests, /*opens=*/true, /*wait=*/true, [] {});
+}
+
+bool Transaction::TryLockForDdl(const Table& table) {
+  const LockRequest request{.table = table.QualifiedName(), .mode = LockMode::kExclusive};
+  return Acquire({&request, 1}, /*opens=*/true, /*wait=*/false,
+                 [&] { StateOf(table).lock = LockMode::kExclusive; });
+}
+
+acid::TransactionNote& Transaction::Note() {
+  Open();
+  return notes_.back();
 }
 
 void Transaction::RequireDdlLock(const Table& table) {

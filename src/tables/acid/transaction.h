@@ -13,6 +13,7 @@
 #include "catalog/transaction_manager.h"
 #include "common/settings.h"
 #include "tables/acid/new_folders.h"
+#include "tables/acid/transaction_note.h"
 
 namespace skep {
 
@@ -87,6 +88,9 @@ class Transaction {
   // Puts the folders in place, where only this transaction sees them until it commits.
   void AddWrite(const Table& table, Write write);
 
+  // Only with a Hive metastore.
+  acid::TransactionNote& Note();
+
   // Waits until no other transaction uses the tables, and keeps them out. Must be its first use.
   void LockForDdl(std::span<const Table> tables);
   // Throws kConflict if LockForDdl was not given the table, which has then changed meanwhile.
@@ -94,6 +98,7 @@ class Transaction {
 
   // These must be its first use, and take no snapshot. They return false if they would have to
   // wait.
+  bool TryLockForDdl(const Table& table);
   bool TryLockForCleaning(const Table& table);
   bool LockForCompaction(const Table& table, const std::string& partition, bool wait);
   // Returns the id for the names of the folders, which AddWrite takes.
@@ -129,6 +134,7 @@ class Transaction {
   // By whether they are temporary, and name.
   std::map<std::pair<bool, std::string>, std::unique_ptr<TableState>> tables_;
   std::vector<WrittenTable> written_;
+  std::vector<acid::TransactionNote> notes_;  // one for each id that it has had
 };
 
 }  // namespace skep

@@ -287,7 +287,7 @@ class DeltaChange final : public TableChange,
 
 namespace skep {
 
-void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog) {
+void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog, bool is_abandoned) {
   FileSystem& file_system = FileSystem::For(location);
   const std::string marker = JoinPath(location, delta::kUnfinishedMarker);
   const std::optional<FileStatus> status = file_system.Stat(marker);
@@ -295,8 +295,8 @@ void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog) {
   // While the catalog is held, no table is being created. A Hive metastore cannot be held.
   const std::chrono::system_clock::time_point marked(
       std::chrono::milliseconds(status->modified_millis));
-  if (catalog.IsRemote() && std::chrono::system_clock::now() - marked < std::chrono::hours(1))
-    return;
+  const bool is_recent = std::chrono::system_clock::now() - marked < std::chrono::hours(1);
+  if (catalog.IsRemote() && is_recent && !is_abandoned) return;
   catalog.Atomically([&] {
     const auto is_there = [&](const LocationUse& use) { return IsWithin(use.location, location); };
     const std::string log = JoinPath(location, delta::kLogFolder);

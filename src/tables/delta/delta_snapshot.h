@@ -31,8 +31,9 @@ std::shared_ptr<const Snapshot> OpenDeltaTable(const Table& table, const Setting
                                                const TimeTravel& as_of = {});
 
 // Clears what a CREATE TABLE left at the location, if it was killed before the catalog had the
-// table.
-void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog);
+// table. With a Hive metastore it waits an hour, unless the statement is known to have gone.
+void RemoveUnfinishedDeltaTable(const std::string& location, Catalog& catalog,
+                                bool is_abandoned = false);
 
 // For CREATE TABLE. Throws unless the location is the root of a readable Delta table, the
 // declaration has no partition columns, and the log has each declared column with a compatible

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "catalog/commit_marks.h"
 #include "catalog/partition_names.h"
 #include "fs/file_steps.h"
 #include "tables/hive/record_file.h"
+#include "tables/hive/staging.h"
 
 namespace skep {
 namespace {
@@ -19,11 +21,19 @@ std::string Essence(const Storage& storage) {
                      std::max(storage.bucket_count, 0));
 }
 
+int64_t IdentityOfMarks(Catalog& catalog) {
+  const std::string folder = CommitMarks::Of(catalog).Warehouse();
+  return static_cast<int64_t>(
+      FileSystem::For(folder).Stat(folder).value_or(FileStatus()).generation);
+}
+
 }  // namespace
 
 void NoteAwaitedEntries(std::string_view staging_folder, const Table& table,
-                        std::span<const Partition* const> partitions) {
+                        std::span<const Partition* const> partitions, Catalog& catalog) {
+  PrepareFolder(CommitMarks::Of(catalog).Warehouse());
   RecordWriter out(staging_folder);
+  out.AddNumber(IdentityOfMarks(catalog));
   out.Add(table.database);
   out.Add(table.name);
   out.Add(Essence(table.storage));
@@ -34,13 +44,9 @@ void NoteAwaitedEntries(std::string_view staging_folder, const Table& table,
   WriteWholeFile(NotePath(staging_folder), out.text());
 }
 
-bool AwaitsEntries(std::string_view staging_folder) {
-  return FileSystem::For(staging_folder).Stat(NotePath(staging_folder)).has_value();
-}
-
 bool HasAwaitedEntries(std::string_view staging_folder, Catalog& catalog) {
   RecordReader in(staging_folder, NotePath(staging_folder));
-  if (!in.found()) return false;
+  if (!in.found() || in.TakeNumber() == IdentityOfMarks(catalog)) return false;
   const std::string database = in.Take();
   const std::optional<Table> table = catalog.FindTable(database, in.Take());
   if (!table || Essence(table->storage) != in.Take()) return false;

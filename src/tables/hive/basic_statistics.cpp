@@ -1,17 +1,13 @@
 #include "tables/hive/basic_statistics.h"
 
-#include <algorithm>
-#include <array>
-
 #include "catalog/ddl_time.h"
+#include "catalog/statistic_keys.h"
 #include "tables/hive/buckets.h"
 #include "tables/hive/commit_records.h"
 #include "types/number_text.h"
 
 namespace skep {
 namespace {
-
-constexpr const char* kAccuracy = "COLUMN_STATS_ACCURATE";
 
 int64_t TotalSize(std::span<const FileStatus> files) {
   int64_t bytes = 0;
@@ -22,11 +18,7 @@ int64_t TotalSize(std::span<const FileStatus> files) {
 }  // namespace
 
 bool IsBookkeepingParameter(std::string_view key) {
-  constexpr auto kKeys = std::to_array<std::string_view>(
-      {kAccuracy, "numFiles", "numRows", "totalSize", "rawDataSize", "numFilesErasureCoded",
-       "transient_lastDdlTime", "last_modified_by", "last_modified_time", kWrittenBuckets,
-       kCommitProperty});
-  return std::ranges::find(kKeys, key) != kKeys.end();
+  return IsStatisticOrTime(key) || key == kWrittenBuckets || key == kCommitProperty;
 }
 
 std::optional<int64_t> KnownRowCount(const Properties& parameters,

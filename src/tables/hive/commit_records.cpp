@@ -113,8 +113,9 @@ std::optional<Table> MarkedTable(Catalog* catalog, const CommitPlan& plan) {
 }
 
 bool IsMarked(Catalog* catalog, const CommitPlan& plan) {
-  CommitMarks* marks = plan.has_mark && catalog != nullptr ? CommitMarks::Of(*catalog) : nullptr;
-  return marks != nullptr ? marks->HasMark(plan.permit) : MarkedTable(catalog, plan).has_value();
+  if (catalog == nullptr) return false;
+  return (plan.has_mark && CommitMarks::Of(*catalog).HasMark(plan.permit)) ||
+         MarkedTable(catalog, plan);
 }
 
 bool IsPlannedFile(const FileStatus& planned, const FileStatus& now) {

@@ -34,7 +34,7 @@ struct CommitPlan {
   // A plan comes with the table, so it reaches outside it only into folders that have this file.
   std::string permit;
   bool skips_trash = false;
-  bool has_mark = false;  // it is no table's, and stands if CommitMarks has the permit
+  bool has_mark = false;  // it also stands if CommitMarks has the permit
 };
 
 struct CommitOutcome {

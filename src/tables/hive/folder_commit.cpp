@@ -8,7 +8,6 @@
 #include "common/error.h"
 #include "fs/file_steps.h"
 #include "fs/local_file_system.h"
-#include "tables/hive/awaited_entries.h"
 #include "tables/hive/folder_journal.h"
 #include "tables/hive/folder_lock.h"
 #include "tables/hive/hive_snapshot.h"
@@ -83,21 +82,32 @@ void FolderCommit::Plan(const FolderChange& change) {
   }
 }
 
+void FolderCommit::PutMark() {
+  CommitMarks& marks = CommitMarks::Of(*catalog_);
+  marks.PutMark(staging_.root(), MarkOf(moves_), {});
+  const auto adds = [](const Move& move) { return !Staging::HomeOf(move.from).empty(); };
+  if (const auto first = std::ranges::find_if(moves_, adds); first != moves_.end()) {
+    marks.PutWitness(first->to, SizeOf({.path = first->from}));
+  }
+}
+
 void FolderCommit::Apply(std::span<const FolderChange> changes, bool by_catalog) {
   const std::string& root = staging_.root();
   // A local table can have partitions elsewhere.
   if (!recorded_ && std::ranges::any_of(changes, IsRemotePath, &FolderChange::folder)) {
     recorded_ = std::make_unique<RecordedCommit>(root, catalog_, table_);
   }
-  if (recorded_) return recorded_->Apply(changes, /*puts_mark=*/by_catalog && table_.empty());
+  if (recorded_) {
+    const bool puts_mark = by_catalog && (table_.empty() || catalog_->IsRemote());
+    return recorded_->Apply(changes, puts_mark);
+  }
   DirectorySyncBatch syncs;
   for (const FolderChange& change : changes) Plan(change);
   const auto renames = std::ranges::count_if(moves_, &Move::IsRename);
   if (renames > (by_catalog ? 0 : 1)) {
-    CommitMarks* marks = by_catalog ? CommitMarks::Of(*catalog_) : nullptr;
-    if (marks != nullptr) marks->PutMark(root, MarkOf(moves_), {});
-    marked_ = marks != nullptr || AwaitsEntries(StagingFolderOf(staging_));
-    WriteFolderJournal(staging_, moves_, /*has_mark=*/marks != nullptr);
+    if (by_catalog) PutMark();
+    marked_ = by_catalog;
+    WriteFolderJournal(staging_, moves_, /*has_mark=*/by_catalog);
     syncs.Flush();
   }
   for (const Move& move : moves_) {
@@ -125,6 +135,7 @@ std::string FolderCommit::Finish() {
     const bool had_journal = RemoveFolderJournal(staging_.root());
     finished_ = true;
     if (had_journal) SyncRemovalsFrom(staging_.root());
+    if (marked_) CommitMarks::Of(*catalog_).ForgetMark(staging_.root(), MarkOf(moves_));
   } catch (const Error& error) {
     if (!finished_) throw;
     staging_.Keep();  // whoever comes next finishes it
@@ -158,7 +169,7 @@ bool SettleCommits(std::string_view root, Catalog* catalog) {
   bool has_undone = false;
   if (lock) {
     has_undone = SettleFolderJournal(root, catalog);
-  } else if (catalog != nullptr && CommitMarks::Of(*catalog) != nullptr) {
+  } else if (catalog != nullptr && !catalog->IsRemote()) {
     // Without locks, a crashed commit is told from a running one only if that holds the catalog.
     catalog->Atomically(
         [&] { has_undone = HasMarkedJournal(root) && SettleFolderJournal(root, catalog); });

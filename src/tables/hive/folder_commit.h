@@ -43,8 +43,7 @@ class FolderCommit {
   FolderCommit& operator=(const FolderCommit&) = delete;
 
   bool undid_crash() const { return undid_crash_; }
-  // At most once. With `by_catalog`, a local commit stands if the catalog's open transaction does,
-  // where the catalog has CommitMarks.
+  // At most once. With `by_catalog`, a local commit stands if the catalog's open transaction does.
   void Apply(std::span<const FolderChange> changes, bool by_catalog = false);
   // The data files that a folder has once the commit stands, as far as it has been applied.
   std::vector<FileStatus> FilesIn(std::string_view folder) const;
@@ -66,6 +65,7 @@ class FolderCommit {
 
  private:
   void Plan(const FolderChange& change);
+  void PutMark();
 
   Staging& staging_;
   Catalog* catalog_;

@@ -113,11 +113,9 @@ bool IsComplete(std::span<const Move> moves) {
 }
 
 bool Stands(const FolderJournal& journal, Catalog& catalog) {
-  if (!journal.has_mark) {
-    return IsComplete(journal.moves) && HasAwaitedEntries(journal.staging_folder, catalog);
-  }
-  CommitMarks* marks = CommitMarks::Of(catalog);
-  return marks != nullptr && marks->HasMark(MarkOf(journal.moves));
+  if (!journal.has_mark) return false;
+  return CommitMarks::Of(catalog).HasMark(MarkOf(journal.moves)) ||
+         (IsComplete(journal.moves) && HasAwaitedEntries(journal.staging_folder, catalog));
 }
 
 }  // namespace

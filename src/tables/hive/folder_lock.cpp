@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "catalog/catalog.h"
 #include "common/error.h"
 
 namespace skep {
@@ -71,9 +70,8 @@ std::unique_ptr<DirectoryLock> LockFolder(std::string_view folder) {
   return file_system.Lock(folder, /*wait=*/true);
 }
 
-void YieldingToFolders(const Catalog& catalog, const std::function<void()>& attempt) {
-  // A transaction of a remote catalog keeps nobody waiting.
-  if (catalog.IsRemote() || Attempts::current != nullptr) return attempt();
+void YieldingToFolders(const std::function<void()>& attempt) {
+  if (Attempts::current != nullptr) return attempt();
   Attempts attempts;
   while (true) {
     try {

@@ -14,6 +14,7 @@
 #include "tables/hive/commit_records.h"
 #include "tables/hive/entries.h"
 #include "tables/hive/folder_commit.h"
+#include "tables/hive/protected_folders.h"
 #include "tables/hive/record_file.h"
 
 namespace skep {
@@ -236,8 +237,22 @@ void KeepSameFiles(Step& step) {
   std::erase_if(step.files, [](const FileStatus& file) { return file.path.empty(); });
 }
 
+// A metastore's other clients do not settle a journal first. One may have renamed the table whose
+// drop was never sent, or have taken a folder for a table or partition. `folder` is the one from
+// which a step would delete files.
+void SpareUsed(std::vector<Step>& steps, std::string Step::* folder, Catalog& catalog) {
+  if (!catalog.IsRemote()) return;
+  std::erase_if(steps, [&](const Step& step) {
+    const std::string& path = step.*folder;
+    const auto is_there = [&](const LocationUse& use) { return IsWithin(use.location, path); };
+    return !step.files.empty() && !path.empty() &&
+           std::ranges::any_of(UsesOf(path, catalog), is_there);
+  });
+}
+
 // A failure leaves only files that no table has, so it stops no statement.
-void FinishAbandoned(std::span<const FileStatus> records, std::string_view warehouse) {
+void FinishAbandoned(std::span<const FileStatus> records, std::string_view warehouse,
+                     Catalog& catalog) {
   constexpr auto kTriedFor = 1h;
   const auto attempt = [](const auto& work) {
     try {
@@ -249,6 +264,7 @@ void FinishAbandoned(std::span<const FileStatus> records, std::string_view wareh
   };
   const bool is_finished = attempt([&] {
     std::vector<Step> steps = ReadSteps(records, warehouse);
+    SpareUsed(steps, &Step::from, catalog);
     std::ranges::for_each(steps, KeepSameFiles);
     std::vector<std::string> unheard;
     FinishSteps(steps, unheard);
@@ -258,6 +274,13 @@ void FinishAbandoned(std::span<const FileStatus> records, std::string_view wareh
   if (is_finished || age > kTriedFor) {
     attempt([&] { FileSystem::For(warehouse).RemoveFiles(PathsOf(records)); });
   }
+}
+
+void UndoAbandoned(std::vector<Step> steps, Catalog& catalog) {
+  SpareUsed(steps, &Step::to, catalog);
+  // A copy whose original has gone may be all that is left of it.
+  if (catalog.IsRemote()) std::ranges::for_each(steps, KeepSameFiles);
+  UndoSteps(steps);
 }
 
 // A user may have rights only to tables that are elsewhere.
@@ -278,21 +301,22 @@ void RemoveUndone(std::span<const std::string> records) {
 }  // namespace
 
 void Journal::Record(std::span<const Step> steps) {
-  CommitMarks* marks = CommitMarks::Of(catalog_);
+  CommitMarks& marks = CommitMarks::Of(catalog_);
   const auto only_prunes = [](const Step& step) { return step.kind == Kind::kPrune; };
-  if (marks == nullptr || std::ranges::all_of(steps, only_prunes)) return;
-  const std::string warehouse = marks->Warehouse();
+  if (std::ranges::all_of(steps, only_prunes)) return;
+  const std::string warehouse = marks.Warehouse();
   if (mark_.empty()) {
     mark_ = RandomName();
-    claim_ = marks->Claim(mark_);
+    claim_ = marks.Claim(mark_);
     // The sync of the new record makes the removal of the other journals durable too.
     std::vector<std::string> kept;
     for (const auto& [mark, records] : ListJournals(warehouse)) kept.push_back(mark);
-    marks->PutMark("", mark_, kept);
+    marks.PutMark("", mark_, kept);
   }
   records_.push_back(
       JoinPath(FolderOfJournals(warehouse), fmt::format("{}.{:08}", mark_, records_.size())));
-  PutIfAbsent(records_.back(), Encode(steps, warehouse));
+  // Its draft has no mark, and would pass for that of a writer that has gone.
+  marks.Exclusively([&] { PutIfAbsent(records_.back(), Encode(steps, warehouse)); });
 }
 
 void Journal::Take(std::vector<Step> steps, const std::function<void()>& check) {
@@ -310,8 +334,8 @@ void Journal::Take(std::vector<Step> steps, const std::function<void()>& check) 
 std::vector<std::string> Journal::Around(const std::function<void()>& transaction) {
   try {
     transaction();
-  } catch (Error& error) {
-    error.code() == ErrorCode::kCommitUnknown ? SettleInDoubt(error) : Undo();
+  } catch (const Error& error) {
+    error.code() == ErrorCode::kCommitUnknown ? SettleInDoubt() : Undo();
     throw;
   } catch (...) {
     Undo();
@@ -344,42 +368,40 @@ void Journal::Undo() noexcept {
   }
 }
 
-void Journal::SettleInDoubt(Error& error) {
-  if (records_.empty()) {
-    for (const Step& step : steps_) {
-      if (step.kind != Kind::kMove) continue;
-      error.In(fmt::format("the move of {} to {}, which stands", step.from, step.to));
-    }
-    return;
-  }
+void Journal::SettleInDoubt() {
+  if (records_.empty()) return;
   claim_.reset();
   try {
+    CommitMarks::Of(catalog_).FinishAbandoned();
     SettleJournals(catalog_, /*must_look=*/true);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next statement tries again.
   }
 }
 
 bool SettleJournals(Catalog& catalog, bool must_look) {
-  CommitMarks* marks = CommitMarks::Of(catalog);
-  if (marks == nullptr) return false;
-  const std::string warehouse = marks->Warehouse();
+  CommitMarks& marks = CommitMarks::Of(catalog);
+  const std::string warehouse = marks.Warehouse();
   static LookTimer timer;
   if (!must_look && !timer.IsDue(warehouse)) return false;
-  const auto is_claimed = [&](const auto& journal) { return marks->IsClaimed(journal.first); };
+  const auto is_claimed = [&](const auto& journal) { return marks.IsClaimed(journal.first); };
   if (std::ranges::all_of(VisibleJournals(warehouse), is_claimed)) return false;
   bool has_undone = false;
   std::vector<std::vector<FileStatus>> committed;
-  // While the catalog is held, no journal grows, and nobody else undoes one.
-  catalog.Atomically([&] {
+  marks.Exclusively([&] {
+    // Once its writer has gone, a journal no longer grows.
+    std::set<std::string> abandoned;
+    for (const auto& journal : ListJournals(warehouse)) {
+      if (!is_claimed(journal)) abandoned.insert(journal.first);
+    }
     for (auto& [mark, records] : ListJournals(warehouse)) {
-      if (marks->IsClaimed(mark)) continue;
-      if (marks->HasMark(mark)) {
+      if (!abandoned.contains(mark)) continue;
+      if (marks.HasMark(mark)) {
         committed.push_back(std::move(records));
         continue;
       }
       try {
         DirectorySyncBatch syncs;
-        if (!mark.empty()) UndoSteps(ReadSteps(records, warehouse));
+        if (!mark.empty()) UndoAbandoned(ReadSteps(records, warehouse), catalog);
         syncs.Flush();
         RemoveUndone(PathsOf(records));
       } catch (Error& error) {
@@ -391,24 +413,24 @@ bool SettleJournals(Catalog& catalog, bool must_look) {
       has_undone = true;
     }
   });
-  for (const std::vector<FileStatus>& records : committed) FinishAbandoned(records, warehouse);
+  for (const std::vector<FileStatus>& records : committed)
+    FinishAbandoned(records, warehouse, catalog);
   return has_undone;
 }
 
 bool AwaitMovesAt(std::string_view folder, Catalog& catalog) {
-  CommitMarks* marks = CommitMarks::Of(catalog);
-  if (marks == nullptr) return false;
-  const std::string warehouse = marks->Warehouse();
+  CommitMarks& marks = CommitMarks::Of(catalog);
+  const std::string warehouse = marks.Warehouse();
   const auto moves_it = [&](const Step& step) {
     return step.kind <= Kind::kSetAside &&
            (IsWithin(folder, step.from) || IsWithin(step.from, folder));
   };
   bool has_waited = false;
   for (const auto& [mark, records] : VisibleJournals(warehouse)) {
-    if (!marks->IsClaimed(mark) || std::ranges::none_of(ReadSteps(records, warehouse), moves_it)) {
+    if (!marks.IsClaimed(mark) || std::ranges::none_of(ReadSteps(records, warehouse), moves_it)) {
       continue;
     }
-    while (!marks->HasMark(mark) && marks->IsClaimed(mark)) {
+    while (!marks.HasMark(mark) && marks.IsClaimed(mark)) {
       has_waited = true;
       std::this_thread::sleep_for(5ms);
     }

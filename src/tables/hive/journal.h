@@ -15,8 +15,7 @@ namespace skep {
 class Catalog;
 
 // Moves and deletions that stand or fall with one transaction of the catalog, even if the process
-// dies: each is recorded in the warehouse before it is taken. With a Hive metastore, which cannot
-// decide them, nothing is recorded. docs/recovery.md has the protocol.
+// dies: each is recorded in the warehouse before it is taken. docs/recovery.md has the protocol.
 class Journal {
  public:
   struct Step {
@@ -49,7 +48,7 @@ class Journal {
  private:
   std::vector<std::string> Finish();
   void Undo() noexcept;
-  void SettleInDoubt(Error& error);
+  void SettleInDoubt();
   void Record(std::span<const Step> steps);
 
   Catalog& catalog_;

@@ -223,7 +223,11 @@ std::vector<RecordedCommit::Placement> RecordedCommit::Plan(std::span<const Fold
 void RecordedCommit::Apply(std::span<const FolderChange> changes, bool puts_mark) {
   const std::string& root = records_.root();
   const std::vector<Placement> placements = Plan(changes);
-  if (puts_mark) CommitMarks::Of(*catalog_)->PutMark(root, plan_.permit, {});
+  if (puts_mark) {
+    CommitMarks& marks = CommitMarks::Of(*catalog_);
+    marks.PutMark(root, plan_.permit, {});
+    if (!plan_.added.empty()) marks.PutWitness(plan_.added[0].path, plan_.added[0].size);
+  }
   marked_ = plan_.has_mark = puts_mark;
   const std::vector<std::string> permits = PermitsOf(plan_, root);
   ForEachRequest(root, permits.size(), [&](size_t i) { WriteWholeFile(permits[i], ""); });
@@ -291,7 +295,8 @@ std::string RecordedCommit::Finish() {
     for (const FileStatus& file : plan_.removed) paths.push_back(file.path);
     std::string warning = RemoveFromFolders(paths, plan_.folders, /*to_trash=*/!plan_.skips_trash);
     Retire(records_, number_, plan_);
-    if (marked_ && !plan_.has_mark) Unmark();
+    if (plan_.has_mark) CommitMarks::Of(*catalog_).ForgetMark(records_.root(), plan_.permit);
+    if (marked_ && !plan_.table.empty()) Unmark();
     ForEachRequest(records_.root(), emptied_.size(),
                    [&](size_t i) { FileSystem::For(emptied_[i]).CreateDirectories(emptied_[i]); });
     return warning;

@@ -24,7 +24,8 @@ class RecordedCommit {
   RecordedCommit& operator=(const RecordedCommit&) = delete;
 
   bool undid_crash() const { return undid_crash_; }
-  // `puts_mark` is in place of Mark, for a folder that is no table's. The catalog has CommitMarks.
+  // `puts_mark` is for where Mark does not do: a folder that is no table's, or a catalog that
+  // changes its tables one after another.
   void Apply(std::span<const FolderChange> changes, bool puts_mark);
   // Whether the file, though it is still there, is no part of the table after this commit.
   bool Drops(const std::string& path) const { return dropped_.contains(path); }

@@ -73,8 +73,8 @@ class TableWrite final : public StagedWrite, public SharedWrite, public Joinable
 
   bool Absorb(StagedWrite& other) override;
 
-  // In place of Commit, for tables that have different folders: one transaction of the catalog
-  // decides them all, and whatever `also` does in it.
+  // In place of Commit, for tables that have different folders, in the order of those: one
+  // transaction of the catalog decides them all, and whatever `also` does in it.
   static void CommitTogether(std::span<TableWrite* const> writes,
                              const std::function<void()>& also);
 

@@ -67,17 +67,20 @@ class TableWrite::Commitment {
   }
 
   void Apply() {
-    // One new file needs no journal, and anything else might as well have a mark.
+    // One new file needs no journal, and any other journal might as well have a mark.
     const bool is_one_rename =
         changes_.size() == 1 && !changes_[0].replace && changes_[0].files.size() == 1;
-    if (catalog_.IsRemote() && by_catalog_ && !table_.temporary && !IsRemotePath(root())) {
+    const bool is_local = !IsRemotePath(root());
+    const bool has_mark = (by_catalog_ || (is_local && !is_one_rename)) && !table_.temporary;
+    if (has_mark && is_local && catalog_.IsRemote()) {
       std::vector<const Partition*> partitions;
       for (const auto& [values, target] : write_.targets_) {
         if (!values.empty()) partitions.push_back(&target.partition);
       }
-      NoteAwaitedEntries(StagingFolderOf(write_.staging()), current_, partitions);
+      NoteAwaitedEntries(StagingFolderOf(write_.staging()), current_, partitions, catalog_);
     }
-    commit_->Apply(changes_, (by_catalog_ || !is_one_rename) && !table_.temporary);
+    commit_->Apply(changes_, has_mark);
+    if (catalog_.IsRemote() && !creates_) CatchUp();
   }
 
   void UpdateCatalog() {
@@ -113,38 +116,25 @@ class TableWrite::Commitment {
     write_.KeepLocation();
   }
 
-  // A Hive metastore cannot be held while the files move.
-  void CommitBesideOtherClients() {
-    const auto keys = std::views::keys(write_.targets_);
-    const std::vector<PartitionValues> written(keys.begin(), keys.end());
-    std::vector<Partition> stored;
+  // In place of Begin and Check, for a Hive metastore, which cannot be held while the files move.
+  void CheckBesideOtherClients() {
     // The statistics are read only once the writer before this one has stored its own.
     try {
-      if (!IsRemotePath(write_.staging().root())) {
+      if (!IsRemotePath(root()))
         commit_.emplace(write_.staging(), &catalog_, table_.QualifiedName());
-      }
     } catch (const Error&) {
       CurrentTable();  // throws the better reason, if the table is gone
       throw;
     }
-    // Hive would take the old count for true meanwhile, and for good if this process died.
     catalog_.Atomically([&] {
-      if (!table_.partition_columns.empty()) stored = catalog_.FindPartitions(table_, written);
+      if (!creates_ && !table_.partition_columns.empty()) {
+        stored_ = catalog_.FindPartitions(table_, Written());
+      }
       Begin();
       Check();
-      ForgetStatistics(table_, stored, catalog_);
+      // Hive would take the old count for true meanwhile, and for good if this process died.
+      if (!creates_) ForgetStatistics(table_, stored_, catalog_);
     });
-    Apply();
-    try {
-      catalog_.Atomically([&] {
-        CatchUp(written, stored);
-        UpdateCatalog();
-      });
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kCommitUnknown) FinishInDoubt();
-      throw;
-    }
-    Finish();
   }
 
  private:
@@ -152,6 +142,11 @@ class TableWrite::Commitment {
 
   const std::string& root() const { return table_.storage.location; }
   bool Appends(const Target& target) const { return !creates_ && !target.output.change.replace; }
+
+  std::vector<PartitionValues> Written() const {
+    const auto keys = std::views::keys(write_.targets_);
+    return {keys.begin(), keys.end()};
+  }
 
   Table CurrentTable() {
     if (creates_) {
@@ -233,16 +228,16 @@ class TableWrite::Commitment {
   }
 
   // A Hive metastore's other clients have gone on meanwhile.
-  void CatchUp(std::span<const PartitionValues> written, std::span<const Partition> then) {
+  void CatchUp() {
     current_ = CurrentTable();
     std::map<PartitionValues, Partition> now;
     if (current_.partition_columns.empty()) {
       now[{}].parameters = current_.parameters;
     } else {
-      catalog_.VisitPartitions(current_, written,
+      catalog_.VisitPartitions(current_, Written(),
                                [&](const Partition& one) { now[one.values] = one; });
     }
-    for (const Partition& old : then) {
+    for (const Partition& old : stored_) {
       if (EncodeRecord(now[old.values].storage) == EncodeRecord(old.storage)) continue;
       throw Error(ErrorCode::kCatalog, "The partition at {} was dropped or altered meanwhile",
                   old.storage.location);
@@ -267,14 +262,12 @@ class TableWrite::Commitment {
   bool by_catalog_;
   std::optional<FolderCommit> commit_;
   Table current_;
+  std::vector<Partition> stored_;  // as a Hive metastore had them before the files moved
   std::vector<FolderChange> changes_;
   std::vector<size_t> file_counts_;
 };
 
 void TableWrite::Commit() {
-  if (catalog_.IsRemote() && mode_ != Mode::kCreate) {
-    return Commitment(*this, /*is_joint=*/false).CommitBesideOtherClients();
-  }
   TableWrite* self = this;
   CommitTogether({&self, 1}, nullptr);
 }
@@ -282,18 +275,23 @@ void TableWrite::Commit() {
 void TableWrite::CommitTogether(std::span<TableWrite* const> writes,
                                 const std::function<void()>& also) {
   Catalog& catalog = writes[0]->catalog_;
-  YieldingToFolders(catalog, [&] {
+  YieldingToFolders([&] {
     std::deque<Commitment> all;
     for (TableWrite* write : writes) all.emplace_back(*write, writes.size() > 1 || also);
+    if (catalog.IsRemote()) {
+      for (Commitment& one : all) one.CheckBesideOtherClients();
+    }
     bool is_applied = false;
     std::exception_ptr failure;
     try {
       // The catalog's transaction keeps DROP and ALTER away, and must end before the journals do.
       catalog.Atomically([&] {
-        SettleJournals(catalog);
-        // Only this can make it begin again, so it comes before anything is changed.
-        for (Commitment& one : all) one.Begin();
-        for (Commitment& one : all) one.Check();
+        if (!catalog.IsRemote()) {
+          SettleJournals(catalog);
+          // Only this can make it begin again, so it comes before anything is changed.
+          for (Commitment& one : all) one.Begin();
+          for (Commitment& one : all) one.Check();
+        }
         for (Commitment& one : all) one.Apply();
         is_applied = true;
         for (Commitment& one : all) one.UpdateCatalog();

@@ -35,6 +35,9 @@ class CommitMarks {
   virtual void ForgetMark(std::string_view /*folder*/, std::string_view /*mark*/) {}
   // Waits for the transaction that may be putting it.
   virtual bool HasMark(std::string_view mark) = 0;
+  // After that: whether the catalog still has partitions that the transaction drops, until
+  // FinishAbandoned.
+  virtual bool HasCallsLeft(std::string_view /*mark*/) { return false; }
 
   // Shows that a mark's writer is at work, until the result or its process ends.
   virtual std::shared_ptr<void> Claim(std::string_view mark) = 0;

@@ -12,7 +12,8 @@ struct Link {
   std::string real;
 };
 
-// It looks at each local path on the disk, but at each of their parents only once.
+// It looks at each local path on the disk, but at each of their parents only once. It leaves out a
+// path that only lies below an earlier link.
 std::vector<Link> LinksAmong(std::span<const std::string> paths);
 
 }  // namespace skep

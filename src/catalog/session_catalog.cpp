@@ -39,6 +39,7 @@ class SessionCatalog final : public Catalog, public CommitMarks {
     marks().ForgetMark(folder, mark);
   }
   bool HasMark(std::string_view mark) override { return marks().HasMark(mark); }
+  bool HasCallsLeft(std::string_view mark) override { return marks().HasCallsLeft(mark); }
   std::shared_ptr<void> Claim(std::string_view mark) override { return marks().Claim(mark); }
   bool IsClaimed(std::string_view mark) override { return marks().IsClaimed(mark); }
   void FinishAbandoned() override { marks().FinishAbandoned(); }

@@ -7,6 +7,7 @@
 #include "sql/parse.h"
 #include "tables/delta/action_json.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/delta/owed_entry.h"
 #include "tables/delta/revision.h"
 #include "tables/delta/schema_json.h"
 #include "tables/delta/spark_expression.h"
@@ -29,18 +30,20 @@ class LogAlteration {
 
   void Apply(const alter::SetProperties& set) {
     alter::SetProperties rest;
+    std::vector<std::string> keys;
     Properties logged;
     for (const auto& [key, value] : set.properties) {
       if (key == "comment") metadata_.description = value;
       if (delta::IsCatalogParameter(key)) {
         rest.properties.emplace_back(key, value);
+        keys.push_back(key);
       } else {
         delta::SetProperty(key, value, metadata_.configuration);
         logged[key] = value;
       }
     }
     revision_.Describe("SET TBLPROPERTIES", {{"properties", delta::PropertiesJson(logged)}});
-    CommitWith(rest);
+    CommitWith(rest, keys);
   }
 
   void Apply(const alter::UnsetProperties& unset) {
@@ -53,7 +56,7 @@ class LogAlteration {
       }
     }
     revision_.Describe("UNSET TBLPROPERTIES", {{"properties", delta::ListJson(unset.keys)}});
-    CommitWith(rest);
+    CommitWith(rest, unset.keys);
   }
 
   void Apply(const alter::AddColumns& add) {
@@ -175,19 +178,23 @@ class LogAlteration {
     }
   }
 
-  // The catalog's part comes first, as it can be repeated if the commit meets a conflict.
-  void CommitWith(alter::Action catalog_action) {
+  // The catalog's part comes first, as it may refuse the statement.
+  void CommitWith(const alter::Action& catalog_action, std::span<const std::string> keys) {
     revision_.Redefine(metadata_);
-    AlterInCatalog({.name = statement_.name, .action = std::move(catalog_action)}, context_);
-    revision_.Commit();
+    CommitDefinition(revision_, table_, keys, context_, [&] {
+      AlterInCatalog({.name = statement_.name, .action = catalog_action}, context_);
+      revision_.Commit();
+    });
     WarnOf(revision_, context_);
   }
 
   void Commit() {
     revision_.Redefine(metadata_);
-    revision_.Commit();
+    CommitDefinition(revision_, table_, {}, context_, [&] {
+      revision_.Commit();
+      delta::StoreEntry(table_, context_.catalog, context_.settings);
+    });
     WarnOf(revision_, context_);
-    StoreDeltaColumns(table_, context_);
   }
 
   const sql::AlterTable& statement_;

@@ -10,6 +10,7 @@
 #include "sql/parse.h"
 #include "tables/delta/action_json.h"
 #include "tables/delta/optimize.h"
+#include "tables/delta/owed_entry.h"
 #include "tables/delta/restore.h"
 #include "tables/delta/table_definition.h"
 #include "tables/delta/vacuum.h"
@@ -158,11 +159,14 @@ void Run(const sql::Vacuum& vacuum, Context& context) {
 void Run(const sql::Restore& restore, Context& context) {
   const Table table = ResolveWritable(restore.table.name, "RESTORE", context);
   delta::Revision revision(delta::LoadWritable(table, context.settings), context.settings);
-  delta::Restore(
-      *delta::LoadVersion(revision.base().root, context.settings, TargetOf(restore.table, context)),
-      revision);
+  const auto earlier =
+      delta::LoadVersion(revision.base().root, context.settings, TargetOf(restore.table, context));
+  const std::function<void()> check = delta::PrepareRestore(*earlier, revision);
+  CommitDefinition(revision, table, {}, context, [&] {
+    revision.Commit(check);
+    if (revision.actions().metadata) delta::StoreEntry(table, context.catalog, context.settings);
+  });
   WarnOf(revision, context);
-  if (revision.actions().metadata) StoreDeltaColumns(table, context);
 }
 
 }  // namespace skep

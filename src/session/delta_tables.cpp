@@ -9,6 +9,7 @@
 #include "session/table_columns.h"
 #include "sql/parse.h"
 #include "tables/delta/delta_snapshot.h"
+#include "tables/delta/owed_entry.h"
 #include "tables/delta/row_removal.h"
 #include "tables/delta/table_definition.h"
 #include "tables/hive/partition_name.h"
@@ -39,15 +40,27 @@ Table WithDeltaDefinition(Table table, const Context& context) {
   }
 }
 
-void StoreDeltaColumns(const Table& table, const Context& context) {
-  const auto version = delta::LoadVersion(DeltaRoot(table), context.settings);
-  context.catalog.Atomically([&] {
-    std::optional<Table> stored = context.catalog.FindTable(table.database, table.name);
-    if (!stored || stored->storage.location != table.storage.location) return;
-    stored->constraints = table.constraints;
-    Touch(stored->parameters);
-    context.catalog.AlterTable(table.database, table.name, delta::CatalogEntry(*version, *stored));
-  });
+void CommitDefinition(delta::Revision& revision, const Table& table,
+                      std::span<const std::string> keys, const Context& context,
+                      const std::function<void()>& commit) {
+  if (!revision.actions().metadata || table.temporary) return commit();
+  const FollowUp owed = delta::OwedEntry(revision, table, keys, context.catalog);
+  FollowUpRecord record(context.catalog, {&owed, 1});
+  try {
+    commit();
+  } catch (const Error& error) {
+    bool stands = false;
+    try {
+      stands = delta::SettleEntry(owed, context.catalog);
+    } catch (const Error&) {
+      throw Error(ErrorCode::kCommitUnknown, "The next statement will finish or undo this one. {}",
+                  error.what());
+    }
+    record.Remove();
+    // A rival may have committed the same.
+    if (!stands || error.code() == ErrorCode::kConflict) throw;
+  }
+  record.Remove();
 }
 
 AnalyzedQuery AnalyzeOverVersion(const std::string& query, const Table& table, int64_t version,

@@ -18,8 +18,11 @@ Table ResolveDeltaTable(const sql::TableName& name, std::string_view verb, const
 // the log cannot be read, it warns and leaves the table as it is.
 Table WithDeltaDefinition(Table table, const Context& context);
 
-// Gives the catalog the columns that the log has now, and the table's other constraints.
-void StoreDeltaColumns(const Table& table, const Context& context);
+// Runs `commit`, which commits the revision and changes the catalog: the parameters under `keys`
+// before that, or by delta::StoreEntry after it. If it stops halfway, the catalog follows the log.
+void CommitDefinition(delta::Revision& revision, const Table& table,
+                      std::span<const std::string> keys, const Context& context,
+                      const std::function<void()>& commit);
 
 // A query in which the name `version` stands for the rows of a version that pass `where`, if given.
 AnalyzedQuery AnalyzeOverVersion(const std::string& query, const Table& table, int64_t version,

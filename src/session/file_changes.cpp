@@ -37,6 +37,8 @@ bool CanRenameBetween(std::string_view from, std::string_view to) {
 }
 
 void FileChanges::Transact(const Context& context, const std::function<void(FileChanges&)>& work) {
+  // That would keep a folder that Skep's metastore service is about to lock.
+  if (context.catalog.IsRemote()) return Attempt(context, work);
   YieldingToFolders([&] { Attempt(context, work); });
 }
 

@@ -4,7 +4,10 @@
 #include <chrono>
 
 #include "catalog/commit_marks.h"
+#include "catalog/record.h"
 #include "fs/file_steps.h"
+#include "fs/local_file_system.h"
+#include "tables/delta/owed_entry.h"
 #include "tables/delta/promised_commit.h"
 #include "tables/hive/folder_commit.h"
 #include "tables/hive/journal.h"
@@ -17,13 +20,22 @@ std::string FolderOfRecords(std::string_view warehouse) {
   return JoinPath(warehouse, ".skep/follow-ups");
 }
 
+// Records store these numbers.
+enum Kind : uint8_t { kDirectory, kDeltaCommit, kDeltaEntry };
+
 bool IsDeltaCommit(const FollowUp& follow_up) { return !follow_up.commit.empty(); }
 
 std::string Encode(std::span<const FollowUp> follow_ups, std::string_view warehouse) {
   RecordWriter out(warehouse);
   for (const FollowUp& one : follow_ups) {
     out.AddPath(one.root);
-    out.AddNumber(IsDeltaCommit(one) ? 1 : 0);
+    if (!one.entry.empty()) {
+      out.AddNumber(kDeltaEntry);
+      out.AddNumber(one.follows_version);
+      out.AddBytes(EncodeRecord(one.entry));
+      continue;
+    }
+    out.AddNumber(IsDeltaCommit(one) ? kDeltaCommit : kDirectory);
     if (!IsDeltaCommit(one)) continue;
     out.Add(one.commit);
     out.Add("id " + one.table_id);
@@ -37,7 +49,11 @@ std::vector<FollowUp> Read(const std::string& record, std::string_view warehouse
   try {
     for (RecordReader in(warehouse, record); in.found() && !in.AtEnd();) {
       FollowUp one{.root = in.TakePath()};
-      if (in.TakeNumber() != 0) {
+      const int64_t kind = in.TakeNumber();
+      if (kind == kDeltaEntry) {
+        one.follows_version = in.TakeNumber();
+        DecodeRecord(in.TakeBytes(), one.entry);
+      } else if (kind != kDirectory) {
         one.commit = in.Take();
         const std::string id = in.Take();
         in.Require(id.starts_with("id "));
@@ -57,6 +73,10 @@ std::vector<FollowUp> Read(const std::string& record, std::string_view warehouse
 std::optional<Error> Settle(std::span<const FollowUp> follow_ups, Catalog& catalog) {
   std::optional<Error> broken;
   for (const FollowUp& one : follow_ups) {
+    if (!one.entry.empty()) {
+      delta::SettleEntry(one, catalog);
+      continue;
+    }
     if (!IsDeltaCommit(one)) {
       SettleCommits(one.root, &catalog);
       Staging::RemoveAbandoned(ListIfPresent(one.root));
@@ -70,6 +90,12 @@ std::optional<Error> Settle(std::span<const FollowUp> follow_ups, Catalog& catal
     }
   }
   return broken;
+}
+
+// It must not come back after a loss of power, and undo what later statements do.
+void RemoveRecord(const std::string& path) {
+  FileSystem::For(path).Remove(path);
+  SyncRemovalsFrom(ParentPath(path));
 }
 
 void SettleRecord(const FileStatus& record, const std::string& warehouse, CommitMarks& marks,
@@ -87,7 +113,7 @@ void SettleRecord(const FileStatus& record, const std::string& warehouse, Commit
     } catch (const Error&) {
       if (stands || age < kTriedFor) throw;
     }
-    FileSystem::For(record.path).Remove(record.path);
+    RemoveRecord(record.path);
   } catch (Error& error) {
     // A directory has its own journal, so it stops no statement. A conflict is over the claim.
     if (!stands || error.code() == ErrorCode::kConflict) return;
@@ -134,7 +160,7 @@ std::unique_ptr<FollowUpRecord> FollowUpRecord::IfPossible(Catalog& catalog,
 
 void FollowUpRecord::Remove() noexcept {
   try {
-    if (!path_.empty()) FileSystem::For(path_).Remove(path_);
+    if (!path_.empty()) RemoveRecord(path_);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next statement removes it.
   }
 }

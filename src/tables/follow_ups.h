@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "common/error.h"
 
@@ -21,6 +22,8 @@ struct FollowUp {
   std::string commit;
   std::string table_id;
   int64_t follows_version = 0;
+  // In place of `commit`, where the log decides: what delta::SettleEntry needs.
+  std::vector<std::string> entry;
 };
 
 // While it lives, others leave the record alone.

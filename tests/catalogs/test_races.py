@@ -84,6 +84,16 @@ class TestFolders(Racing):
         slow.answer()
         assert other.run("SELECT a FROM t UNION ALL SELECT a FROM u") == [(1,), (1,)]
 
+    def test_a_drop_that_waited_for_an_overwrite_lets_go_of_the_folder(self, slow, held, other):
+        other.run("CREATE TABLE t (a INT)", "INSERT INTO t VALUES (0)")
+        folder = location(other, "t")
+        with held("INSERT OVERWRITE TABLE t VALUES (1)", SWAP, SWAP):
+            other.send("DROP TABLE t")
+            await_waiter(folder)
+        slow.answer()
+        other.answer()
+        assert other.run("SHOW TABLES") == []
+
     def test_an_insert_that_waited_adds_to_the_count(self, slow, held, other):
         other.run("CREATE TABLE t (a INT)", "INSERT INTO t VALUES (0)")
         folder = location(other, "t")
@@ -118,6 +128,19 @@ class TestFolders(Racing):
         with pytest.raises(FailedError, match="moved or removed"):
             writer.answer()
         assert not folder.exists()
+
+    def test_who_waited_for_a_killed_insert_finishes_it_first(self, site, connect, way):
+        batches = "hive.metastore.batch.retrieve.max=1"
+        writer, renamer = (connect(site.at(way.port), batches) for _ in range(2))
+        writer.run(PARTITIONED[0])
+        folder = location(writer, "t")
+        insert = partial(writer.send, "INSERT INTO t VALUES (1, 1), (2, 2)")
+        with way.holding(*[b"add_partitions_req"] * 2, after=insert, then_drop=True):
+            renamer.send("ALTER TABLE t RENAME TO u")
+            await_waiter(folder)
+            writer.process.kill()
+        renamer.answer()
+        assert renamer.run("SELECT * FROM u") == [(1, 1), (2, 2)]
 
 
 class TestUpdates(Racing):

@@ -7,10 +7,11 @@ succeeded. The next process must be able to write and to compact at once.
 import itertools
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,48 @@ MOVES = {
     "delta_rename": ("delta", "ALTER TABLE t RENAME TO made", ""),
     "delta_drop": ("delta", "DROP TABLE t", ""),
 }
+KEY = "ALTER TABLE u ADD CONSTRAINT pk PRIMARY KEY (k) DISABLE"
+REFERENCE = "ALTER TABLE t ADD CONSTRAINT fk FOREIGN KEY (k) REFERENCES u (k) DISABLE"
+# As WRITES. Each takes several calls of a metastore, or changes a log and the catalog.
+DEFINITIONS = {
+    "add_partitions": ("plain", "ALTER TABLE t ADD PARTITION (p=5) PARTITION (p=6)", ""),
+    "add_columns": ("plain", "ALTER TABLE t ADD COLUMNS (w INT) CASCADE", ""),
+    "repair": (
+        "plain",
+        "MSCK REPAIR TABLE t",
+        "ALTER TABLE t SET TBLPROPERTIES ('EXTERNAL'='TRUE'); ALTER TABLE t DROP PARTITION (p < 2)",
+    ),
+    "partition_formats": ("plain", "ALTER TABLE t PARTITION (p) SET SERDEPROPERTIES ('k'='v')", ""),
+    "constraints": (
+        "plain",
+        "ALTER TABLE t CHANGE v w INT CONSTRAINT filled NOT NULL DISABLE CASCADE",
+        "",
+    ),
+    "drop_parent": ("plain", "DROP TABLE u", f"{KEY}; {REFERENCE}"),
+    "acid_new_partitions": ("acid_bucketed", "INSERT INTO t VALUES (20, 1, 5), (21, 1, 6)", ""),
+    "acid_new_format": (
+        "insert_only",
+        "INSERT OVERWRITE TABLE t SELECT k, -v, p FROM t",
+        "ALTER TABLE t SET FILEFORMAT SEQUENCEFILE",
+    ),
+    "exchange_by_copy": (
+        "plain",
+        "ALTER TABLE u EXCHANGE PARTITION (p=5) WITH TABLE t",
+        "ALTER TABLE t ADD PARTITION (p=5) LOCATION 'elsewhere'; INSERT INTO t VALUES (1, 2, 5)",
+    ),
+    "analyze": ("plain", "ANALYZE TABLE t PARTITION (p) COMPUTE STATISTICS FOR COLUMNS", ""),
+    "delta_columns": ("delta", "ALTER TABLE t ADD COLUMNS (w INT)", ""),
+    "delta_properties": (
+        "delta",
+        "ALTER TABLE t SET TBLPROPERTIES ('delta.appendOnly'='true', 'comment'='kept', 'skep.k'='v')",
+        "",
+    ),
+    "delta_old_columns": (
+        "delta",
+        "RESTORE TABLE t TO VERSION AS OF 1",
+        "ALTER TABLE t ADD COLUMNS (w INT)",
+    ),
+}
 MODES = ["kill", "power", "full", "once"]
 # For a shorter run, each kind of fault comes at only one operation in so many, and each at another.
 STRIDE = int(os.environ.get("SKEP_STRIDE", "1"))
@@ -207,6 +250,20 @@ def rows_and_files(warehouse, kind, write):
     return result.stdout, failures, {path if named_alike else path.parts[0] for path in files}
 
 
+def definitions(warehouse, _kind, _write):
+    shown = ["SHOW TABLES", "SHOW PARTITIONS t", "SHOW CREATE TABLE t", "SHOW PARTITIONS u"]
+    shown += [f"DESCRIBE FORMATTED t PARTITION (p={p}) {k}" for p in (0, 1) for k in ("", "k")]
+    shown += [f"SELECT * FROM {name} ORDER BY 1, 2, 3" for name in ("t", "u")]
+    text = run(warehouse, ["--force", "-e", "; ".join(shown)]).stdout
+    assert records_in(warehouse) == []
+    # A Delta table's columns are shown from its log, and not as the catalog has them.
+    with closing(sqlite3.connect(warehouse / ".skep/catalog.sqlite")) as catalog:
+        ((record,),) = catalog.execute("SELECT hex(record) FROM tables WHERE name = 't'")
+    unsettled = ("Time", "_time", "_by", "numF", "numR", "Size", "STATS", "skep.written", "/")
+    lines = [line for line in text.splitlines() if not any(word in line for word in unsettled)]
+    return lines, b"1:w," in bytes.fromhex(record)
+
+
 def stop_at_each_step(tmp_path, case, mode, examine, catalog=embedded, *, stride=STRIDE):
     kind_name, write, earlier = case
     kind = KINDS.get(kind_name, PLAIN)
@@ -270,6 +327,13 @@ def test_a_stopped_write_is_all_or_nothing(tmp_path, name, mode):
 @pytest.mark.parametrize("name", MOVES)
 def test_a_stopped_move_is_all_or_nothing_and_is_cleared_up(tmp_path, name, mode):
     before, after = stop_at_each_step(tmp_path, MOVES[name], mode, rows_and_files)
+    assert before != after
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("name", DEFINITIONS)
+def test_a_stopped_definition_is_all_or_nothing(tmp_path, name, mode):
+    before, after = stop_at_each_step(tmp_path, DEFINITIONS[name], mode, definitions)
     assert before != after
 
 

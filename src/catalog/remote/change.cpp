@@ -31,15 +31,6 @@ bool Has(const std::vector<Constraint>& constraints, const Constraint& wanted) {
   return std::ranges::count(constraints, fields(wanted), fields) > 0;
 }
 
-template <typename Object>
-MeasuredColumns NewStatistics(const Versions<Object>& versions) {
-  MeasuredColumns columns = versions.after ? versions.after->statistics : MeasuredColumns();
-  std::erase_if(columns, [&](const auto& column) {
-    return versions.before && std::ranges::count(versions.before->statistics, column) > 0;
-  });
-  return columns;
-}
-
 // Nothing can vouch that a count of an ACID table's rows is still right when it arrives.
 template <typename Object>
 void WithdrawAccuracy(const Table& table, const Versions<Object>& versions, const WriteStamp* stamp,

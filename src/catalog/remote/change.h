@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "catalog/remote/object_calls.h"
@@ -12,6 +13,15 @@ struct Versions {
   std::optional<Object> before;
   std::optional<Object> after;
 };
+
+template <typename Object>
+MeasuredColumns NewStatistics(const Versions<Object>& versions) {
+  MeasuredColumns columns = versions.after ? versions.after->statistics : MeasuredColumns();
+  std::erase_if(columns, [&](const auto& column) {
+    return versions.before && std::ranges::count(versions.before->statistics, column) > 0;
+  });
+  return columns;
+}
 
 struct TableChange : Versions<Table> {
   std::map<PartitionValues, Versions<Partition>> partitions;

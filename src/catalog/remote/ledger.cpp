@@ -42,6 +42,13 @@ std::optional<Change> Read(const std::string& record) {
   }
 }
 
+bool DropsPartitions(const Change& change) {
+  return std::ranges::any_of(change.tables, [](const auto& table) {
+    return std::ranges::any_of(table.second.partitions,
+                               [](auto& one) { return !one.second.after; });
+  });
+}
+
 // It must not come back after a loss of power, and repeat what later statements have undone.
 void Remove(const std::string& record) {
   LocalFileSystem().Remove(record);
@@ -163,18 +170,32 @@ void Ledger::PutMark(std::string_view folder, std::string_view mark,
   change.marks.push_back(prefix + std::string(mark));
 }
 
+std::optional<std::pair<std::string, Change>> Ledger::FindRecord(std::string_view mark) const {
+  for (const FileStatus& record : ListIfPresent(Records())) {
+    std::optional<Change> change = Read(record.path);
+    if (change && std::ranges::count(change->marks, mark, MarkIn) > 0) {
+      return std::pair(record.path, *std::move(change));
+    }
+  }
+  return std::nullopt;
+}
+
 bool Ledger::HasMark(std::string_view mark) {
   // A record goes only after its marks have come, so the records are looked at first.
-  for (const FileStatus& record : ListIfPresent(Records())) {
-    const std::optional<Change> change = Read(record.path);
-    if (!change || std::ranges::count(change->marks, mark, MarkIn) == 0) continue;
-    std::shared_ptr<void> claim;
-    while (!IsMarked(mark) && !(claim = TryClaim(ClaimOf(record.path)))) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-    if (claim && LocalFileSystem().Stat(record.path)) return Decide(record.path, *change);
+  const auto found = FindRecord(mark);
+  if (!found) return IsMarked(mark);
+  const auto& [record, change] = *found;
+  // For those calls, Skep's service locks a folder that the caller may hold.
+  const bool leaves_rest = DropsPartitions(change);
+  std::shared_ptr<void> claim;
+  while (!(claim = TryClaim(ClaimOf(record)))) {
+    if (leaves_rest && IsMarked(mark)) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
-  return IsMarked(mark);
+  if (!LocalFileSystem().Stat(record)) return IsMarked(mark);
+  if (!Decide(record, change)) return false;
+  if (!leaves_rest) SendRest(record, change);
+  return true;
 }
 
 void Ledger::ForgetMark(std::string_view folder, std::string_view mark) const {
@@ -188,7 +209,8 @@ void Ledger::SendRest(const std::string& record, const Change& change) {
   constexpr int kAttempts = 4;
   for (int attempt = 1;; ++attempt) {
     try {
-      return Finish(client_, change);
+      Finish(client_, change);
+      break;
     } catch (const Error& error) {
       if (dynamic_cast<const PartlyRefused*>(&error) == nullptr && IsLostConnection(error)) throw;
       if (attempt == kAttempts) {
@@ -202,16 +224,20 @@ void Ledger::SendRest(const std::string& record, const Change& change) {
     }
     std::this_thread::sleep_for(attempt * attempt * kPause);
   }
+  Remove(record);
 }
 
 void Ledger::FinishAbandoned() {
   for (const FileStatus& record : ListIfPresent(Records())) {
+    if (IsClaimed(ClaimOf(record.path))) continue;
     const std::shared_ptr<void> claim = TryClaim(ClaimOf(record.path));
     if (!claim) continue;
     const std::optional<Change> change = Read(record.path);
-    if (change && !Decide(record.path, *change)) continue;
-    if (change) SendRest(record.path, *change);
-    Remove(record.path);
+    if (!change) {
+      Remove(record.path);
+    } else if (Decide(record.path, *change)) {
+      SendRest(record.path, *change);
+    }
   }
 }
 

@@ -29,6 +29,7 @@ class Ledger {
                Change& change);
   void ForgetMark(std::string_view folder, std::string_view mark) const;
   bool HasMark(std::string_view mark);
+  bool HasCallsLeft(std::string_view mark) const { return FindRecord(mark).has_value(); }
   std::shared_ptr<void> Claim(std::string_view mark);
   bool IsClaimed(std::string_view mark);
   void FinishAbandoned();
@@ -39,10 +40,13 @@ class Ledger {
   std::string Records() const { return JoinPath(folder_, "changes"); }
   std::string Marks() const { return JoinPath(folder_, "marks"); }
   std::shared_ptr<void> TryClaim(std::string_view name);
+  // Its path, and what it has.
+  std::optional<std::pair<std::string, Change>> FindRecord(std::string_view mark) const;
   bool IsMarked(std::string_view mark) const;
   void StoreMarks(const Change& change) const;
   // For the holder of the record's claim. Stores its marks if it stands, and removes it if not.
   bool Decide(const std::string& record, const Change& change);
+  // Removes the record too, unless the connection is lost.
   void SendRest(const std::string& record, const Change& change);
   void Withdraw(const std::string& record, const Change& change, const Error& cause);
 

@@ -47,19 +47,44 @@ void LocationIndex::ReadTablesNear(std::string_view path) {
   }
 }
 
-void LocationIndex::ReadPartitions(KnownTable& known) {
-  if (std::exchange(known.has_partitions, true)) return;
+void LocationIndex::ReadPartitions(KnownTable& known, std::span<const PartitionValues> all) {
+  if (known.has_partitions) return;
   const Table& table = known.table;
-  const std::vector<PartitionValues> all = GetPartitionValues(client_, table);
   if (all.size() <= kLimit) {
     for (Partition& partition : GetPartitions(client_, table, all)) {
       known.partitions.emplace(std::move(partition.storage.location), std::move(partition.values));
     }
-    return;
+  } else {
+    for (const PartitionValues& values : all) {
+      known.partitions.emplace(
+          JoinPath(table.storage.location, PartitionName(table.partition_columns, values)), values);
+    }
   }
-  for (const PartitionValues& values : all) {
-    known.partitions.emplace(
-        JoinPath(table.storage.location, PartitionName(table.partition_columns, values)), values);
+  known.has_partitions = true;
+}
+
+void LocationIndex::ReadFewPartitions() {
+  if (std::exchange(has_counted_, true) || table_count_ > kLimit) return;
+  std::vector<std::pair<KnownTable*, std::vector<PartitionValues>>> partitioned;
+  for (auto& [name, known] : tables_) {
+    if (!known.table.partition_columns.empty()) partitioned.push_back({&known, {}});
+  }
+  if (partitioned.size() > kPartitionedLimit) return;
+  // The user may have no rights to a table, or it may have been dropped meanwhile.
+  const auto unless_refused = [](const auto& read) {
+    try {
+      read();
+    } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch)
+    }
+  };
+  size_t count = 0;
+  for (auto& [known, values] : partitioned) {
+    unless_refused([&] { values = GetPartitionValues(client_, known->table); });
+    count += values.size();
+    if (count > kLimit) return;
+  }
+  for (const auto& [known, values] : partitioned) {
+    if (!values.empty()) unless_refused([&] { ReadPartitions(*known, values); });
   }
 }
 
@@ -67,14 +92,19 @@ const std::vector<Link>& LocationIndex::ListLinks() {
   if (links_) return *links_;
   if (!databases_) ReadNames();
   if (table_count_ <= kLimit) ReadTablesNear("/");
+  ReadFewPartitions();
   std::vector<std::string> locations;
-  for (const auto& [name, known] : tables_) locations.push_back(known.table.storage.location);
+  for (const auto& [name, known] : tables_) {
+    locations.push_back(known.table.storage.location);
+    for (const auto& [location, values] : known.partitions) locations.push_back(location);
+  }
   return links_.emplace(LinksAmong(locations));
 }
 
 std::vector<LocationUse> LocationIndex::ListUses(std::string_view path, const Change& change) {
   if (!databases_) ReadNames();
   ReadTablesNear(path);
+  ReadFewPartitions();
   std::vector<LocationUse> uses;
   const auto add = [&](const Name& name, const std::string& location) {
     if (Overlap(location, path)) uses.push_back({name.first, name.second, location});
@@ -89,10 +119,10 @@ std::vector<LocationUse> LocationIndex::ListUses(std::string_view path, const Ch
     const auto found = change.tables.find(name);
     const TableChange* changed = found != change.tables.end() ? &found->second : nullptr;
     if (changed == nullptr) add(name, known.table.storage.location);
-    if ((changed != nullptr && !changed->before) || !Overlap(known.table.storage.location, path)) {
-      continue;
+    if (changed != nullptr && !changed->before) continue;
+    if (!known.has_partitions && Overlap(known.table.storage.location, path)) {
+      ReadPartitions(known, GetPartitionValues(client_, known.table));
     }
-    ReadPartitions(known);
     const auto add_between = [&](std::string_view first, std::string_view last) {
       for (const auto& [location, values] : std::ranges::subrange(
                known.partitions.lower_bound(first), known.partitions.upper_bound(last))) {

@@ -7,6 +7,7 @@
 #include "catalog/remote/merge.h"
 #include "catalog/remote/transaction_calls.h"
 #include "catalog/same_objects.h"
+#include "common/properties.h"
 #include "fs/file_steps.h"
 
 namespace skep::remote {
@@ -27,6 +28,38 @@ bool Differ(const Versions<Object>& versions) {
 
 bool TouchesConstraints(const TableChange& change) {
   return change.before && change.after && remote::TouchesConstraints(*change.before, *change.after);
+}
+
+// Whether it stores a count of rows, or statistics of columns.
+template <typename Object>
+bool Measures(const Versions<Object>& versions) {
+  if (!versions.before || !versions.after) return false;
+  const auto rows = Lookup(versions.after->parameters, "numRows");
+  return (rows && rows != Lookup(versions.before->parameters, "numRows")) ||
+         !NewStatistics(versions).empty();
+}
+
+// As ANALYZE does, and nothing else.
+bool OnlyMeasures(const Change& change) {
+  return change.marks.empty() && change.transaction == 0 &&
+         std::ranges::none_of(change.tables, [](const auto& table) {
+           return Differ(table.second) || TouchesConstraints(table.second) ||
+                  std::ranges::any_of(table.second.partitions,
+                                      [](const auto& one) { return Differ(one.second); });
+         });
+}
+
+// Nullopt if the object has changed since. Its files may have, so nothing vouches for the result.
+template <typename Object>
+std::optional<Versions<Object>> Remeasured(const Versions<Object>& versions,
+                                           const std::optional<Object>& now) {
+  if (!now || !versions.before || !versions.after) return std::nullopt;
+  const auto unmarked = [](Object object) {
+    object.parameters.erase(kAccuracy);
+    return object;
+  };
+  if (!Same(unmarked(*now), unmarked(*versions.before))) return std::nullopt;
+  return Versions<Object>{now, unmarked(*versions.after)};
 }
 
 // A metastore may spell the rest in its own way.
@@ -77,7 +110,7 @@ Versions<Object> Anew(const Versions<Object>& versions, const std::optional<Obje
 // Compares the tables and partitions of a change with the metastore's.
 class Survey {
  public:
-  Survey(Client& client, const Change& change) : client_(client) {
+  Survey(Client& client, const Change& change) : client_(client), measures_(OnlyMeasures(change)) {
     for (const auto& [name, table] : change.tables) {
       if (table.after) AddTable(table, *table.after);
     }
@@ -97,6 +130,8 @@ class Survey {
       if (state == State::kOvertaken && !change.before) return;
       found_a_part_ |= state == State::kMade;
       if (state == State::kPending) left = Anew<Table>(change, now);
+    } else if (Measures(change) && measures_) {
+      left = Remeasured<Table>(change, now).value_or(left);
     }
     Table from = left.before.value_or(*now);
     Table to = left.after.value_or(*now);
@@ -132,6 +167,10 @@ class Survey {
       now[partition.values] = partition;
     }
     for (const auto& [key, versions] : change.partitions) {
+      if (!Differ(versions)) {
+        if (auto left = Remeasured(versions, now[key])) entry.partitions[key] = *std::move(left);
+        continue;
+      }
       const State state = StateOf(versions, now[key]);
       found_a_part_ |= state == State::kMade;
       if (state == State::kPending) entry.partitions[key] = Anew(versions, now[key]);
@@ -139,6 +178,7 @@ class Survey {
   }
 
   Client& client_;
+  bool measures_;
   bool found_a_part_ = false;
   Change rest_;
 };
@@ -179,6 +219,8 @@ Change Essentials(const Change& change) {
     kept.databases[name] = database;
     std::erase_if(kept.dropped, [&](const Table& table) { return table.database == name; });
   }
+  const bool measures = OnlyMeasures(change);
+  const auto counts = [&](const auto& one) { return Differ(one) || (measures && Measures(one)); };
   for (const auto& [name, table] : change.tables) {
     if (!table.after) continue;
     TableChange entry{{table.before, table.after}};
@@ -189,9 +231,9 @@ Change Essentials(const Change& change) {
     note_folder(table.after->storage);
     for (const auto& [values, partition] : table.partitions) {
       if (partition.after) note_folder(partition.after->storage);
-      if (Differ(partition)) entry.partitions[values] = partition;
+      if (counts(partition)) entry.partitions[values] = partition;
     }
-    if (Differ(entry) || TouchesConstraints(entry) || !entry.partitions.empty()) {
+    if (counts(entry) || TouchesConstraints(entry) || !entry.partitions.empty()) {
       kept.tables[name] = std::move(entry);
     }
   }
@@ -202,7 +244,13 @@ bool TakesSeveralCalls(const Change& change) {
   size_t parts = change.databases.size() + change.dropped.size() + change.seeds.size() +
                  (change.transaction != 0 ? 1 : 0);
   for (const auto& [name, table] : change.tables) {
-    if (TouchesConstraints(table)) return true;
+    const auto measures_columns = [](const auto& one) {
+      return !NewStatistics(one.second).empty();
+    };
+    if (TouchesConstraints(table) || !NewStatistics(table).empty() ||
+        std::ranges::any_of(table.partitions, measures_columns)) {
+      return true;
+    }
     parts += table.partitions.size() + (Differ(table) ? 1 : 0);
   }
   return parts > 1;
@@ -222,7 +270,8 @@ Verdict Judge(Client& client, const Change& change) {
   } else if (!change.dropped.empty()) {
     is_seen = IsGone(client, change.dropped.front());
   } else {
-    is_seen = change.tables.empty() || Survey(client, change).found_a_part();
+    is_seen =
+        change.tables.empty() || OnlyMeasures(change) || Survey(client, change).found_a_part();
   }
   return is_seen ? Verdict::kStands : Verdict::kUnseen;
 }

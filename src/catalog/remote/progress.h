@@ -5,8 +5,8 @@
 // What has become of a change whose sender stopped, as the metastore shows it.
 namespace skep::remote {
 
-// The part that must not be left half made: all but statistics and times, each of which is true
-// without the others.
+// The part that must not be left half made: all but times, and the statistics that come along
+// with another change, which has withdrawn the old ones.
 Change Essentials(const Change& change);
 
 // The rest take essentials.

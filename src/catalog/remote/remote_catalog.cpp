@@ -107,6 +107,7 @@ class RemoteCatalog final : public Catalog, public CommitMarks, private ChangeSc
     ledger_.ForgetMark(folder, mark);
   }
   bool HasMark(std::string_view mark) override { return ledger_.HasMark(mark); }
+  bool HasCallsLeft(std::string_view mark) override { return ledger_.HasCallsLeft(mark); }
   std::shared_ptr<void> Claim(std::string_view mark) override { return ledger_.Claim(mark); }
   bool IsClaimed(std::string_view mark) override { return ledger_.IsClaimed(mark); }
   void FinishAbandoned() override { ledger_.FinishAbandoned(); }

@@ -95,7 +95,9 @@ void CommitTransaction(Client& client, int64_t id, bool is_alone) {
 std::optional<bool> EndedInCommit(Client& client, int64_t id) {
   try {
     Abort(client, id);
-  } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): it has ended, in one way or another.
+  } catch (const Refusal&) {
+    // The question below would commit it.
+    if (GetTransactionIds(client, 0).open.contains(id)) throw;
   }
   try {
     CommitTransaction(client, id, /*is_alone=*/true);

@@ -409,7 +409,8 @@ class SqlCatalog final : public Catalog, public CommitMarks {
   std::vector<Link> ListLinks() override {
     return Peek([&](SqlConnection& sql) {
       if (links_ && open_changes_ > 0) return *links_;
-      std::vector<std::string> locations = FirstColumn(sql.Query("SELECT location FROM tables"));
+      std::vector<std::string> locations = FirstColumn(
+          sql.Query("SELECT location FROM tables UNION ALL SELECT location FROM partitions"));
       for (std::string& location : locations) location = Absolute(location);
       return links_.emplace(LinksAmong(locations));
     });

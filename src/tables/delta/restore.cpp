@@ -35,7 +35,7 @@ void RequireFiles(const std::vector<FileAction>& files, const TableVersion& earl
 
 }  // namespace
 
-void Restore(const TableVersion& earlier, Revision& revision) {
+std::function<void()> PrepareRestore(const TableVersion& earlier, Revision& revision) {
   const TableVersion& present = revision.base();
   if (earlier.schema.is_mapped != present.schema.is_mapped) {
     throw Error(ErrorCode::kUnsupported,
@@ -59,7 +59,7 @@ void Restore(const TableVersion& earlier, Revision& revision) {
   revision.Describe("RESTORE", {{"version", std::to_string(earlier.number)}});
   revision.Count("numRestoredFiles", std::ssize(added));
   revision.Count("numRemovedFiles", std::ssize(revision.actions().removed));
-  revision.Commit([&] { RequireFiles(added, earlier); });
+  return [&added, &earlier] { RequireFiles(added, earlier); };
 }
 
 }  // namespace skep::delta

@@ -4,8 +4,8 @@
 
 namespace skep::delta {
 
-// Commits the files and the definition of an earlier version. The protocol is never lowered. Throws
-// if VACUUM has deleted a file of that version.
-void Restore(const TableVersion& earlier, Revision& revision);
+// Gives it the files and the definition of an earlier version. The protocol is never lowered.
+// Returns the check for its commit, which throws if VACUUM has deleted a file of that version.
+std::function<void()> PrepareRestore(const TableVersion& earlier, Revision& revision);
 
 }  // namespace skep::delta

@@ -128,6 +128,10 @@ bool FolderCommit::Mark(Properties& parameters) {
   return recorded_ != nullptr;
 }
 
+void FolderCommit::RequireUndecided() const {
+  if (recorded_) recorded_->RequireUndecided();
+}
+
 std::string FolderCommit::Finish() {
   if (recorded_) return recorded_->Finish();
   finished_ = marked_;

@@ -50,6 +50,8 @@ class FolderCommit {
   // The same as `by_catalog` for a remote commit, which adds a mark to the table's properties and
   // returns true.
   bool Mark(Properties& parameters);
+  // Throws kConflict if a remote commit has taken so long that another writer has aborted it.
+  void RequireUndecided() const;
   // Returns what the user should know, if anything.
   std::string Finish();
   // In its place, if the catalog's transaction ended in kCommitUnknown.

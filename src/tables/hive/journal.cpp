@@ -396,7 +396,7 @@ bool SettleJournals(Catalog& catalog, bool must_look) {
     for (auto& [mark, records] : ListJournals(warehouse)) {
       if (!abandoned.contains(mark)) continue;
       if (marks.HasMark(mark)) {
-        committed.push_back(std::move(records));
+        if (!marks.HasCallsLeft(mark)) committed.push_back(std::move(records));
         continue;
       }
       try {

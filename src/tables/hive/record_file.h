@@ -21,6 +21,11 @@ class RecordWriter {
 
   const std::string& text() const { return text_; }
   void Add(std::string_view field) { text_.append(field).push_back('\0'); }
+  // These may have NULs.
+  void AddBytes(std::string_view bytes) {
+    AddNumber(std::ssize(bytes));
+    Add(bytes);
+  }
   void AddNumber(int64_t number) { Add(std::to_string(number)); }
   void AddFile(const FileStatus& file) {
     AddPath(file.path);
@@ -55,6 +60,12 @@ class RecordReader {
     Require(end != std::string::npos && end > next_);
     const size_t start = std::exchange(next_, end + 1);
     return text_->substr(start, end - start);
+  }
+
+  std::string TakeBytes() {
+    const auto size = static_cast<size_t>(TakeNumber());
+    Require(size < text_->size() - next_);
+    return text_->substr(std::exchange(next_, next_ + size + 1), size);
   }
 
   std::string TakePath() {

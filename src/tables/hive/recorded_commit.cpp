@@ -246,6 +246,10 @@ void RecordedCommit::ThrowStopped() const {
       .Remedy("fs.skep.commit.patience says how long others wait.");
 }
 
+void RecordedCommit::RequireUndecided() const {
+  if (records_.ReadOutcome(number_)) ThrowStopped();
+}
+
 bool RecordedCommit::Decide(bool stands) const {
   CommitOutcome outcome{.stands = stands};
   if (stands) outcome.folders = plan_.folders;

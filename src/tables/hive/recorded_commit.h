@@ -29,6 +29,8 @@ class RecordedCommit {
   void Apply(std::span<const FolderChange> changes, bool puts_mark);
   // Whether the file, though it is still there, is no part of the table after this commit.
   bool Drops(const std::string& path) const { return dropped_.contains(path); }
+  // Throws kConflict if another writer has aborted it.
+  void RequireUndecided() const;
   // Sets kCommitProperty, for the catalog's transaction to commit.
   void Mark(Properties& parameters);
   // Returns a warning if the commit stands, but replaced files are still there.

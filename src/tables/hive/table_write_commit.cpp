@@ -106,6 +106,8 @@ class TableWrite::Commitment {
     if (!partitions.empty()) catalog_.PutPartitions(current_, partitions);
   }
 
+  void RequireUndecided() const { commit_->RequireUndecided(); }
+
   void Finish() {
     write_.warning_ = commit_->Finish();
     write_.KeepLocation();
@@ -296,6 +298,8 @@ void TableWrite::CommitTogether(std::span<TableWrite* const> writes,
         is_applied = true;
         for (Commitment& one : all) one.UpdateCatalog();
         if (also) also();
+        // A Hive metastore has not kept other writers from aborting one that waited for the rest.
+        if (catalog.IsRemote()) std::ranges::for_each(all, &Commitment::RequireUndecided);
       });
     } catch (const Error& error) {
       if (!is_applied || error.code() != ErrorCode::kCommitUnknown) throw;

@@ -27,6 +27,8 @@ class RunningTotals {
   duckdb::data_ptr_t StateOf(size_t total) const { return states_ + (total * width_); }
   // A vector that has the address of its state in each row.
   Vector& AddressOf(size_t total, idx_t rows = 1);
+  // Adds all rows but the first to `rests_`, unless it returns false.
+  bool AddRest(size_t total, const Vector& values, idx_t rows);
 
   const duckdb::BoundAggregateExpression& shape_;
   size_t count_;
@@ -34,6 +36,7 @@ class RunningTotals {
   duckdb::ArenaAllocator memory_;
   duckdb::data_ptr_t states_;
   Vector addresses_{duckdb::LogicalType::POINTER};
+  std::vector<Int128> rests_;  // by total, for a sum of integers: what its state has not been given
 };
 
 }  // namespace skep

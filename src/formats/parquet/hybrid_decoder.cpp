@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "formats/parquet/bit_unpacking.h"
+#include "formats/parquet/prefetch.h"
 
 namespace skep::parquet_format {
 
@@ -130,6 +131,10 @@ void HybridDecoder::FindZeros(size_t count, uint64_t* zeros) {
 }
 
 void HybridDecoder::Read(const Picks& picks, uint32_t* out) {
+  if (picks.Span() <= 3 * picks.count) {
+    Prefetch(packed_ != nullptr ? packed_ + (position_ * width_ / 8) : rest_.data(),
+             picks.Span() * width_ / 8);
+  }
   if (picks.offsets == nullptr) {
     ReadAll(picks.count, out);
     return;

@@ -3,6 +3,7 @@
 #include "formats/parquet/bit_unpacking.h"
 #include "formats/parquet/null_bits.h"
 #include "formats/parquet/plain_decoder.h"
+#include "formats/parquet/prefetch.h"
 #include "formats/parquet/rare_encodings.h"
 #include "types/holds_bytes.h"
 
@@ -101,8 +102,12 @@ uint8_t* ValueReader::ReserveValues(size_t count, Vector& out) {
 }
 
 void ValueReader::ReadIndexes(const Picks& picks, uint32_t* out) {
-  page_indexes_.Read(picks, out);
   const uint32_t size = dictionary_->size();
+  // In a wide table, the other columns have pushed it out of the cache since the last batch.
+  if (const size_t bytes = size * width_; !gives_dictionary_vectors_ && bytes <= 16 * picks.count) {
+    Prefetch(dictionary_->values(), bytes);
+  }
+  page_indexes_.Read(picks, out);
   if (uint64_t{1} << page_indexes_.width() > size && Greatest(out, picks.count) >= size) {
     ThrowCorrupt("an index is outside its dictionary");
   }

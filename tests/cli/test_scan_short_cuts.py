@@ -56,6 +56,32 @@ def test_the_scan_totals_many_columns(skep, wide):
     assert "in the scan" not in skep.rows("-e", f"EXPLAIN ANALYZE {query} LIMIT 1")
 
 
+@pytest.mark.parametrize(
+    "storage", ["PARQUET", "ORC", "ORC TBLPROPERTIES ('transactional'='true')", "DELTA"]
+)
+def test_totals_in_several_passes(skep, storage):
+    values = [
+        "hash(i, {})",
+        "9223372036854775807L - i * {}",
+        "-9223372036854775807L + i % {}",
+        "CAST(i * {} AS DECIMAL(18,2))",
+        "IF(i < 4500, i % {}, NULL)",
+        "string(i % {})",
+    ]
+    columns = [f"{values[n % 6].format(n + 1)} AS c{n}" for n in range(400)]
+    totals = [f"sum(length(c{n}))" if n % 6 == 5 else f"sum(c{n})" for n in range(400)]
+    script = f"CREATE TABLE t STORED AS {storage} AS SELECT i, {', '.join(columns)}"
+    script += f" FROM {numbers(5000)}"
+    if storage not in ("PARQUET", "ORC"):
+        script += "; DELETE FROM t WHERE i % 7 = 0"
+    skep.rows("-e", script)
+    for condition in ["TRUE", "c396 % 3 <> 0 AND i > 100", "i = 4000"]:
+        query = f"SELECT count(*), avg(c1), {', '.join(totals)} FROM t WHERE {condition}"
+        # The second fills the cache, and the third reads it.
+        assert skep.rows("-e", f"{query};" * 3) == skep.rows("-e", f"{query} LIMIT 1") * 3
+    assert "Aggregate in the scan" in skep.rows("-e", f"EXPLAIN ANALYZE {query}")
+
+
 def test_lone_row_groups_of_large_zlib_chunks(skep):
     row = "i, hash(i) AS k, concat(md5(string(i)), repeat('x', i % 40)) AS text, i / 7 AS real"
     skep.rows(

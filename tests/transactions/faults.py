@@ -151,7 +151,7 @@ DEFINITIONS = {
     "delta_columns": ("delta", "ALTER TABLE t ADD COLUMNS (w INT)", ""),
     "delta_properties": (
         "delta",
-        "ALTER TABLE t SET TBLPROPERTIES ('delta.appendOnly'='true', 'comment'='kept', 'skep.k'='v')",
+        "ALTER TABLE t SET TBLPROPERTIES ('delta.appendOnly'='true', 'comment'='c', 'skep.k'='v')",
         "",
     ),
     "delta_old_columns": (

@@ -13,6 +13,10 @@ constexpr size_t kBatchesPerReorder = 8;
 // So many columns of a batch take longer than it takes to start a thread.
 constexpr size_t kColumnsPerThread = 128;
 constexpr size_t kColumnsPerTurn = 16;
+// The pages of so many columns stay in the processor's cache from one batch to the next.
+constexpr size_t kColumnsPerPass = 128;
+// Each pass decodes the filtered columns again.
+constexpr size_t kPassColumnsPerFiltered = 32;
 
 }  // namespace
 
@@ -100,29 +104,80 @@ void SectionScanner::StartSection() {
       return;
     }
   }
-  batches_ = 0;
   if (taker_ != nullptr) bounds_.assign(outputs_.size(), std::nullopt);
-  live_rows_.Reset(file.deleted != nullptr ? file.deleted->InSection(*file.reader, task_.section)
-                                           : nullptr);
+  deleted_ =
+      file.deleted != nullptr ? file.deleted->InSection(*file.reader, task_.section) : nullptr;
   row_ids_.reset();
   cut_row_.reset();
   if (file.cut && file.cut->section == task_.section) cut_row_ = file.cut->row;
-  reader_ = file.cached
-                ? file.cached->Read(task_.section, file.requests, queue_.report().cached_chunks)
-                : file.reader->Read(task_.section, file.requests);
+  passed_outputs_ = 0;
+  pass_width_ = outputs_.size();
+  const bool is_columnar = file.reader->sections()[task_.section].rows.has_value();
+  if (taker_ != nullptr && is_columnar) {
+    const size_t least =
+        std::max(kColumnsPerPass, kPassColumnsPerFiltered * filtered_.ColumnCount());
+    const size_t passes = std::max<size_t>(outputs_.size() / least, 1);
+    pass_width_ = (outputs_.size() + passes - 1) / passes;
+  }
+  OpenReader();
   ++queue_.report().sections_read;
 }
 
-idx_t SectionScanner::NextInSection(DataChunk& output) {
-  for (batch_ = reader_->Next(); batch_.rows > 0; batch_ = reader_->Next()) {
-    context_.InterruptCheck();
-    if (cut_row_ && batch_.first_row >= *cut_row_) break;
-    queue_.report().rows_decoded += static_cast<int64_t>(batch_.rows);
-    const Selection rows = ApplyFilters(BeforeCut(live_rows_.In(batch_)));
-    if (rows.count == 0) continue;
-    taker_ != nullptr ? HandOver(rows, output) : FillAll(rows, output);
-    return rows.count;
+// Threads that start at different columns can spare each other some.
+size_t SectionScanner::OutputOfTurn(size_t turn) const {
+  const size_t count = outputs_.size();
+  return ((task_.ordinal % threads_ * count / threads_) + turn) % count;
+}
+
+std::span<const ColumnRequest> SectionScanner::RequestsOfPass() {
+  const OpenFile& file = *task_.file;
+  requests_.clear();
+  request_places_.clear();
+  if (pass_width_ == outputs_.size()) return file.requests;
+  request_places_.resize(file.requests.size());
+  const auto add = [&](size_t column) {
+    const OpenFile::Source& source = file.sources[column];
+    if (!source.adapter || request_places_[source.request]) return;
+    request_places_[source.request] = requests_.size();
+    requests_.push_back(file.requests[source.request]);
+  };
+  for (size_t column = 0; column < filter_slots_.size(); ++column) {
+    if (filter_slots_[column] || !queue_.columns()[column].predicate.AllowsAll()) add(column);
   }
+  for (size_t turn = passed_outputs_; turn < EndOfPass(); ++turn) add(outputs_[OutputOfTurn(turn)]);
+  return requests_;
+}
+
+void SectionScanner::OpenReader() {
+  const OpenFile& file = *task_.file;
+  reader_.reset();
+  batches_ = 0;
+  live_rows_.Reset(deleted_);
+  const std::span<const ColumnRequest> requests = RequestsOfPass();
+  reader_ = file.cached ? file.cached->Read(task_.section, requests, queue_.report().cached_chunks)
+                        : file.reader->Read(task_.section, {requests.begin(), requests.end()});
+}
+
+bool SectionScanner::StartNextPass() {
+  passed_outputs_ += pass_width_;
+  if (passed_outputs_ >= outputs_.size()) return false;
+  OpenReader();
+  return true;
+}
+
+idx_t SectionScanner::NextInSection(DataChunk& output) {
+  do {
+    const bool is_first_pass = passed_outputs_ == 0;
+    for (batch_ = reader_->Next(); batch_.rows > 0; batch_ = reader_->Next()) {
+      context_.InterruptCheck();
+      if (cut_row_ && batch_.first_row >= *cut_row_) break;
+      if (is_first_pass) queue_.report().rows_decoded += static_cast<int64_t>(batch_.rows);
+      const Selection rows = ApplyFilters(BeforeCut(live_rows_.In(batch_)));
+      if (rows.count == 0) continue;
+      taker_ != nullptr ? HandOver(rows, output) : FillAll(rows, output);
+      if (is_first_pass) return rows.count;
+    }
+  } while (StartNextPass());
   return 0;
 }
 
@@ -161,11 +216,8 @@ bool SectionScanner::HandOverUnread(size_t output, idx_t rows) {
 }
 
 void SectionScanner::HandOver(Selection rows, DataChunk& output) {
-  const size_t count = outputs_.size();
-  // Threads that start at different columns can spare each other some.
-  const size_t first = task_.ordinal % threads_ * count / threads_;
-  for (size_t turn = 0; turn < count; ++turn) {
-    const size_t i = (first + turn) % count;
+  for (size_t turn = passed_outputs_; turn < EndOfPass(); ++turn) {
+    const size_t i = OutputOfTurn(turn);
     if (HandOverUnread(i, rows.count)) continue;
     DataChunk& values = *taken_[i];
     values.Reset();
@@ -241,12 +293,14 @@ void SectionScanner::Decode(size_t column, Selection rows, Vector& out) {
   if (source.kind == Kind::kByteOffset) WriteByteOffsets(rows, out);
   if (source.kind == Kind::kRowId) WriteRowIds(rows, out);
   if (!source.adapter) return;
+  const size_t request =
+      request_places_.empty() ? source.request : request_places_[source.request].value_or(0);
   if (source.adapter->IsIdentity()) {
-    reader_->Read(source.request, rows, out);
+    reader_->Read(request, rows, out);
     return;
   }
   Vector stored(PhysicalType(source.adapter->request_type()));
-  reader_->Read(source.request, rows, stored);
+  reader_->Read(request, rows, stored);
   source.adapter->Convert(stored, rows.count, out);
 }
 

@@ -42,6 +42,11 @@ class SectionScanner {
   };
 
   void StartSection();
+  size_t OutputOfTurn(size_t turn) const;
+  size_t EndOfPass() const { return std::min(passed_outputs_ + pass_width_, outputs_.size()); }
+  std::span<const ColumnRequest> RequestsOfPass();
+  void OpenReader();
+  bool StartNextPass();
   idx_t NextInSection(DataChunk& output);
   Selection BeforeCut(Selection rows);
   Selection Among(Selection rows, const duckdb::SelectionVector& passed, idx_t kept);
@@ -68,7 +73,11 @@ class SectionScanner {
   std::vector<DataChunk*> taken_;  // by output: the vector that it shares with all of its type
 
   SectionTask task_;
+  // If there are several passes: the reader's requests, and each of the file's place among them.
+  std::vector<ColumnRequest> requests_;
+  std::vector<std::optional<size_t>> request_places_;
   std::unique_ptr<BatchReader> reader_;
+  std::shared_ptr<const roaring::Roaring64Map> deleted_;
   Batch batch_;
   std::optional<int64_t> cut_row_;
   std::optional<std::vector<RowIds::Run>> row_ids_;  // of the section, once they are needed
@@ -80,6 +89,9 @@ class SectionScanner {
   DataChunk filtered_;
   std::array<uint32_t, kBatchRows> offsets_{};
   size_t batches_ = 0;
+  // The taker gets a wide section in passes over some of the outputs each.
+  size_t pass_width_ = 0;
+  size_t passed_outputs_ = 0;
 };
 
 }  // namespace skep

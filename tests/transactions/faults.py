@@ -264,7 +264,7 @@ def definitions(warehouse, _kind, _write):
     return lines, b"1:w," in bytes.fromhex(record)
 
 
-def stop_at_each_step(tmp_path, case, mode, examine, catalog=embedded, *, stride=STRIDE):
+def stop_at_each_step(tmp_path, case, mode, examine, catalog=embedded):
     kind_name, write, earlier = case
     kind = KINDS.get(kind_name, PLAIN)
     start = tmp_path / "start" / "warehouse"
@@ -306,11 +306,11 @@ def stop_at_each_step(tmp_path, case, mode, examine, catalog=embedded, *, stride
 
     width = os.cpu_count()
     with ThreadPoolExecutor(width) as pool:
-        for first in itertools.count(1 + MODES.index(mode) % stride, width * stride):
-            reached = list(pool.map(stop_at, range(first, first + width * stride, stride)))
+        for first in itertools.count(1 + MODES.index(mode) % STRIDE, width * STRIDE):
+            reached = list(pool.map(stop_at, range(first, first + width * STRIDE, STRIDE)))
             if not all(reached):
                 break
-    assert first + sum(reached) * stride > 2
+    assert first + sum(reached) * STRIDE > 2
     return before, after
 
 

@@ -28,29 +28,34 @@ def served(warehouse):
         yield
 
 
-def stop_at_each_step(tmp_path, case, mode, examine):
-    # Each step starts a server, so a shorter run is shorter still.
-    return faults.stop_at_each_step(tmp_path, case, mode, examine, served, stride=STRIDE**2)
+def cases(names):
+    """Each step starts a server, so in a shorter run each statement meets one kind of fault."""
+    return [
+        (name, mode)
+        for number, name in enumerate(names)
+        for mode in (MODES if STRIDE == 1 else [MODES[number % len(MODES)]])
+    ]
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(("name", "mode"), cases(NAMES))
 def test_a_stopped_write_is_all_or_nothing(tmp_path, name, mode):
     def examine(warehouse, kind, write):
         return succeed(warehouse, faults.examination(kind, write))
 
-    stop_at_each_step(tmp_path, WRITES[name], mode, examine)
+    faults.stop_at_each_step(tmp_path, WRITES[name], mode, examine, served)
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("name", MOVES)
+@pytest.mark.parametrize(("name", "mode"), cases(MOVES))
 def test_a_stopped_move_is_all_or_nothing_and_is_cleared_up(tmp_path, name, mode):
-    before, after = stop_at_each_step(tmp_path, MOVES[name], mode, faults.rows_and_files)
+    before, after = faults.stop_at_each_step(
+        tmp_path, MOVES[name], mode, faults.rows_and_files, served
+    )
     assert before != after
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("name", DEFINITIONS)
+@pytest.mark.parametrize(("name", "mode"), cases(DEFINITIONS))
 def test_a_stopped_definition_is_all_or_nothing(tmp_path, name, mode):
-    before, after = stop_at_each_step(tmp_path, DEFINITIONS[name], mode, faults.definitions)
+    before, after = faults.stop_at_each_step(
+        tmp_path, DEFINITIONS[name], mode, faults.definitions, served
+    )
     assert before != after

@@ -65,6 +65,11 @@ def parameters(client, name):
 
 class InOwnDatabase:
     @pytest.fixture
+    def way(self, site):
+        with relay.start(site.port) as started:
+            yield started
+
+    @pytest.fixture
     def database(self, site):
         name = f"contract_{os.getpid()}_{next(NUMBERS)}"
         with site.client() as client:
@@ -313,11 +318,6 @@ class Transactions(InOwnDatabase):
 
 class Service(InOwnDatabase):
     """For a metastore that speaks Thrift."""
-
-    @pytest.fixture
-    def way(self, site):
-        with relay.start(site.port) as started:
-            yield started
 
     def test_a_query_fetches_only_its_partitions(self, site, connect, way):
         client = connect(site.at(way.port), "hive.metastore.batch.retrieve.max=20")

@@ -9,7 +9,6 @@ from functools import partial
 import pytest
 
 from tests.catalogs.contract import ACID, COMMIT_UNKNOWN, InOwnDatabase, location, numbers, refusal
-from tests.servers import relay
 
 ADD = b"add_partitions_req"
 WAIT = "skep.metastore.recovery.wait=1ms"
@@ -18,11 +17,6 @@ PARTITIONED = "CREATE TABLE {} (a INT) PARTITIONED BY (p INT)"
 
 class Crashing(InOwnDatabase):
     """The clients from `again` take one way, and so share their journals. `one` has its own."""
-
-    @pytest.fixture
-    def way(self, site):
-        with relay.start(site.port) as started:
-            yield started
 
     @pytest.fixture
     def again(self, site, connect, way):

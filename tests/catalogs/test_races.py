@@ -10,7 +10,7 @@ import pytest
 
 from tests.catalogs import contract
 from tests.catalogs.contract import ACID, location, parameters
-from tests.servers import relay, serve
+from tests.servers import serve
 from tests.transactions.client import FailedError
 
 SWAP = b"skep_swap_"
@@ -33,11 +33,6 @@ def await_waiter(folder):
 
 
 class Racing(contract.InOwnDatabase):
-    @pytest.fixture
-    def way(self, site):
-        with relay.start(site.port) as started:
-            yield started
-
     @pytest.fixture
     def slow(self, site, connect, way):
         return connect(site.at(way.port))
